@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "watcher/selection.hpp"
+
+namespace reloader {
+
+struct Change {
+  std::string path;  ///< As the user knows it, perhaps through a symlink.
+  std::string real;
+  bool is_module = false;
+  bool removed = false;
+};
+
+/// Whoever a file is watched for: the trees of one WatchSpec, or the modules of one subscription.
+struct Audience {
+  std::optional<Selection> selection;
+  /// Until its baseline is taken, whatever is found is first sight and not a change.
+  bool armed = true;
+  std::vector<Change> inbox;
+
+  void tell(Change change) {
+    if (armed) inbox.push_back(std::move(change));
+  }
+};
+
+/// Something about the watching itself that the user should know.
+struct WatchProblem {
+  std::string text;
+  bool fatal = false;
+};
+using ProblemHandler = std::function<void(const WatchProblem&)>;
+
+}  // namespace reloader

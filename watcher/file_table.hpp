@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "watcher/stamp.hpp"
+
+namespace reloader {
+
+/// What was last accepted as a file's state: 32 bytes, and its name.
+struct FileEntry {
+  enum class State : std::uint8_t {
+    listed,  ///< Known by name only, as of the folder's `listed_at`.
+    stamped,
+    racy,    ///< Stamped too soon after a write to trust an equal stamp.
+    absent,  ///< An executable or library that is expected back.
+  };
+  Stamp stamp;
+  ContentHash hash = kUnknownHash;
+  std::uint32_t name_offset = 0;
+  std::uint16_t name_length = 0;
+  State state = State::listed;
+  bool executable = false;
+
+  void accept(const FileInfo& info, ContentHash content);
+  /// Whether `info` proves that nothing has happened since.
+  bool is_current(const FileInfo& info) const;
+};
+
+/// The files of one folder, sorted by name and packed. Adding or erasing invalidates entries and names.
+class FileTable {
+ public:
+  std::span<FileEntry> entries() { return entries_; }
+  std::span<const FileEntry> entries() const { return entries_; }
+  std::size_t size() const { return entries_.size(); }
+
+  /// The name is followed by a NUL.
+  std::string_view name(const FileEntry& entry) const {
+    return {names_.data() + entry.name_offset, entry.name_length};
+  }
+
+  FileEntry* find(std::string_view name);
+  /// Finds the entry, or adds one.
+  FileEntry& operator[](std::string_view name);
+  void erase(std::string_view name);
+  /// The position of the first entry that does not sort before `name`.
+  std::size_t position_of(std::string_view name) const;
+
+  /// Adds an entry whose name sorts after all others.
+  void append(std::string_view name, FileEntry entry = {});
+  void shrink_to_fit();
+
+ private:
+  std::vector<FileEntry> entries_;
+  std::vector<char> names_;
+  std::uint32_t erased_ = 0;
+};
+
+}  // namespace reloader

@@ -1,0 +1,130 @@
+#include "watcher/git_rules.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+
+#include "loop/fd.hpp"
+#include "loop/text.hpp"
+#include "watcher/path.hpp"
+#include "watcher/stamp.hpp"
+
+namespace reloader {
+namespace {
+
+constexpr std::size_t kLargestRuleFile = std::size_t{100} << 20;  // Git's own limit.
+
+/// Only git knows how its configuration files include each other. Empty if git is not installed.
+std::string configured_excludes_file(const std::string& top) {
+  Pipe output = make_pipe();
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_adddup2(&actions, output.write.get(), STDOUT_FILENO);
+  ::posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  const std::array<const char*, 7> argv{"git",  "-C", top.c_str(), "config", "--path", "core.excludesFile",
+                                        nullptr};
+  pid_t git = 0;
+  const int error =
+      ::posix_spawnp(&git, argv[0], &actions, nullptr, const_cast<char* const*>(argv.data()), environ);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return {};
+  output.write.close();
+  const std::string answer = read_up_to(output.read.get(), PATH_MAX);
+  ::waitpid(git, nullptr, 0);
+  return std::string(trim(answer));
+}
+
+std::string global_excludes_file(const std::string& top) {
+  const std::string configured = configured_excludes_file(top);
+  if (!configured.empty()) return absolute_path(configured, top);
+  const std::string config_home =
+      environment_value("XDG_CONFIG_HOME").value_or(environment_value("HOME").value_or("") + "/.config");
+  return absolute_path(config_home + "/git/ignore", top);
+}
+
+std::optional<WorkTree> work_tree_at(const std::string& top) {
+  std::string git_folder = join_path(top, ".git");
+  if (!exists(git_folder)) return std::nullopt;
+  constexpr std::string_view pointer = "gitdir:";
+  if (const std::string text = is_file(git_folder) ? read_file(git_folder, PATH_MAX).value_or("") : "";
+      text.starts_with(pointer)) {
+    git_folder = absolute_path(trim(std::string_view(text).substr(pointer.size())), top);
+  }
+  const std::string common = read_file(git_folder + "/commondir", PATH_MAX).value_or(".");
+  return WorkTree{top, git_folder, absolute_path(trim(common), git_folder)};
+}
+
+}  // namespace
+
+struct GitRules::File {
+  IgnoreList rules;
+  std::string path;
+  bool is_global;
+  std::uint64_t fingerprint;  ///< Of this file and all further ones.
+  std::shared_ptr<const File> further;
+};
+
+std::optional<WorkTree> find_work_tree(std::string_view folder) {
+  for (;; folder = parent_of(folder)) {
+    if (auto tree = work_tree_at(std::string(folder)); tree || folder == "/") return tree;
+  }
+}
+
+GitRules GitRules::above(const std::string& folder, const std::string& project_root,
+                         std::vector<std::string>& sources) {
+  GitRules rules;
+  std::string current = is_within(folder, project_root) ? project_root : folder;
+  if (const auto tree = find_work_tree(folder)) {
+    current = tree->top;
+    rules = rules.with_file(sources.emplace_back(global_excludes_file(current)), current, true);
+    rules = rules.with_file(sources.emplace_back(tree->common_folder + "/info/exclude"), current);
+  }
+  for (const std::string_view name : split(below(folder, current), "/")) {
+    rules = rules.with_file(sources.emplace_back(join_path(current, ".gitignore")), current);
+    const IgnoreList::Rule* rule = rules.match({current, name, true});
+    current = join_path(current, name);
+    // A repository that ignores the whole project, as one for dotfiles does, has no say inside it.
+    if (rule != nullptr && !rule->negated && is_within(project_root, current)) rules = {};
+  }
+  return rules;
+}
+
+GitRules GitRules::with_gitignore(const std::string& folder) const {
+  return with_file(join_path(folder, ".gitignore"), folder);
+}
+
+GitRules GitRules::with_repository(const std::string& folder) const {
+  GitRules rules;
+  for (const File* file = nearest_.get(); file != nullptr; file = file->further.get()) {
+    if (file->is_global) rules = rules.with_file(file->path, folder, true);
+  }
+  const auto tree = work_tree_at(folder);
+  return tree ? rules.with_file(tree->common_folder + "/info/exclude", folder) : *this;
+}
+
+const IgnoreList::Rule* GitRules::match(const Candidate& candidate) const {
+  for (const File* file = nearest_.get(); file != nullptr; file = file->further.get()) {
+    if (const IgnoreList::Rule* rule = file->rules.match(candidate)) return rule;
+  }
+  return nullptr;
+}
+
+GitRules GitRules::with_file(const std::string& path, const std::string& base, bool is_global) const {
+  const auto text = is_file(path) ? read_file(path, kLargestRuleFile) : std::nullopt;
+  if (!text) return *this;
+  File file{{}, path, is_global, hash_text(*text, hash_text(base, fingerprint())), nearest_};
+  file.rules.add_file(*text, base, path);
+  GitRules rules;
+  rules.nearest_ = std::make_shared<const File>(std::move(file));
+  return rules;
+}
+
+std::uint64_t GitRules::fingerprint() const {
+  return nearest_ ? nearest_->fingerprint : 0;
+}
+
+}  // namespace reloader

@@ -1,0 +1,199 @@
+#include "watcher/suspects.hpp"
+
+#include <algorithm>
+
+#include "watcher/lease.hpp"
+#include "watcher/path.hpp"
+#include "watcher/targets.hpp"
+
+namespace reloader {
+namespace {
+
+/// How long a state that editors pass through while saving must last before it is believed.
+constexpr Duration kGrace = 50ms;
+/// A module that is kept open counts after this long without a write.
+constexpr Duration kWriterPatience = 2s;
+constexpr std::size_t kRecentFiles = 256;
+
+bool wants_file(const View& view, const Folder& folder, std::string_view name) {
+  return view.wants({view.path_of(folder.path), name});
+}
+
+}  // namespace
+
+void Suspects::raise(const std::string& real, std::optional<FolderEvent::What> event) {
+  const TimePoint now = loop_.time();
+  const auto [item, is_new] = suspects_.try_emplace(real);
+  Suspect& suspect = item->second;
+  if (is_new) suspect.raised = suspect.seen_since = now;
+  if (event) suspect.hints.add(*event);
+  if (is_new || (event && !(suspect.being_written && event == FolderEvent::What::written))) {
+    suspect.prodded = now;
+    schedule(*item, now);
+  }
+}
+
+void Suspects::check(Folder& folder, FileEntry& entry, const FileInfo& info) {
+  if (entry.is_current(info)) return;
+  const std::string_view name = folder.files.name(entry);
+  const bool first_sight =
+      entry.state == FileEntry::State::listed && info.kind == FileKind::file &&
+      (folder.is_polled() || info.changed <= folder.listed_at || info.changed > WallClock::now());
+  if (!first_sight) return raise(join_path(folder.path, name));
+  if (!suspects_.empty() && suspects_.contains(join_path(folder.path, name))) return;
+  const bool needs_hash = info.is_racy() && info.size <= kSmallFile;
+  entry.accept(info, needs_hash ? hash_file(join_path(folder.path, name), info) : kUnknownHash);
+}
+
+void Suspects::check_module(const std::string& real) {
+  Folder* folder = index_.find(parent_of(real));
+  FileEntry* entry = folder != nullptr ? folder->files.find(name_of(real)) : nullptr;
+  if (entry == nullptr) return raise(real);
+  const FileInfo info = inspect(real, folder->is_foreign());
+  check(*folder, *entry, info);
+  if (info.size <= kLargestHashedModule) learn_hash(*entry, real, info);
+}
+
+void Suspects::check_recently_changed() {
+  for (const std::string& real : recently_changed_) {
+    Folder* folder = index_.find(parent_of(real));
+    FileEntry* entry = folder != nullptr && folder->is_polled() ? folder->files.find(name_of(real)) : nullptr;
+    if (entry != nullptr) check(*folder, *entry, inspect(real, folder->is_foreign()));
+  }
+}
+
+void Suspects::take_first_sight(const std::string& real) {
+  FileEntry& entry = index_[parent_of(real)].files[name_of(real)];
+  if (entry.state != FileEntry::State::listed || suspects_.contains(real)) return;
+  const FileInfo info = inspect(real);
+  entry.accept(info,
+               info.kind == FileKind::file && info.size <= kSmallFile ? hash_file(real, info) : kUnknownHash);
+}
+
+bool Suspects::is_wanted(const Folder& folder, std::string_view name) const {
+  return (name == ".gitignore" && !folder.views.empty()) ||
+         std::ranges::any_of(folder.views,
+                             [&](const View& view) { return wants_file(view, folder, name); }) ||
+         (folder.pins > 0 && !targets_.ending_at(join_path(folder.path, name)).empty());
+}
+
+void Suspects::examine_until(TimePoint deadline) {
+  const TimePoint start = loop_.time();
+  while (!agenda_.empty() && agenda_.begin()->first <= start) {
+    const auto item = suspects_.find(agenda_.begin()->second);
+    if (const auto again = examine(item->first, item->second)) {
+      schedule(*item, *again);
+    } else {
+      agenda_.erase({item->second.due, item->first});
+      suspects_.erase(item);
+    }
+    if (loop_.time() >= deadline) return;
+  }
+}
+
+std::optional<TimePoint> Suspects::next_due() const {
+  if (agenda_.empty()) return std::nullopt;
+  return agenda_.begin()->first;
+}
+
+bool Suspects::any_for(const Audience& audience, const std::function<bool(const OpenQuestion&)>& test) const {
+  return std::ranges::any_of(suspects_, [&](const Item& item) {
+    const std::string& real = item.first;
+    const Folder* folder = index_.find(parent_of(real));
+
+    const auto owns = [&](const Target* target) { return &target->audience() == &audience; };
+    return folder != nullptr &&
+           (folder->shows(name_of(real), audience) || std::ranges::any_of(targets_.ending_at(real), owns)) &&
+           test({real, loop_.time() - item.second.raised, item.second.being_written});
+  });
+}
+
+std::optional<TimePoint> Suspects::examine(const std::string& real, Suspect& suspect) {
+  const TimePoint now = loop_.time();
+  Folder* folder = index_.find(parent_of(real));
+  if (folder == nullptr || !is_wanted(*folder, name_of(real))) return std::nullopt;
+  if (folder->queued) return now + 1ms;  // Its rules may be about to change.
+
+  FileEntry* entry = folder->files.find(name_of(real));
+  const FileInfo info = folder->is_missing() ? FileInfo() : inspect(real, folder->is_foreign());
+  if (info.kind == FileKind::link && !folder->views.empty()) index_.enqueue(*folder);
+  if (entry != nullptr ? entry->is_current(info) : info.kind != FileKind::file) return std::nullopt;
+  if (std::exchange(suspect.seen, info.stamp) != info.stamp) suspect.seen_since = now;
+
+  if (entry != nullptr && info.kind != FileKind::file) {
+    suspect.being_written = false;
+    if (now < suspect.seen_since + kGrace) return suspect.seen_since + kGrace;
+    note_absence(real, *folder, *entry);
+    return std::nullopt;
+  }
+
+  // A new file may be an editor's temporary one, and an emptied one is probably about to be filled.
+  // A difference that was found by looking may still have its events on the way.
+  const bool fleeting = entry == nullptr || (info.size == 0 && entry->stamp.size != 0) ||
+                        (!folder->is_polled() && !suspect.hints.any() && entry->stamp != info.stamp);
+  if (const auto again = await_rest(real, suspect, *folder, fleeting)) return again;
+
+  const bool could_be_same =
+      entry != nullptr && entry->hash != kUnknownHash && entry->stamp.size == info.stamp.size;
+  const ContentHash hash = info.size <= kSmallFile || could_be_same ? hash_file(real, info) : kUnknownHash;
+  if (hash == kUnknownHash && inspect(real).stamp != info.stamp) return now + 1ms;
+  const bool changed = entry == nullptr || is_change(*entry, info, hash, suspect.hints, folder->listed_at);
+  folder->files[name_of(real)].accept(info, hash);
+  if (changed) report(real, *folder, false);
+  return std::nullopt;
+}
+
+std::optional<TimePoint> Suspects::await_rest(const std::string& real, Suspect& suspect, const Folder& folder,
+                                              bool fleeting) {
+  const TimePoint now = loop_.time();
+  const Duration still_for = now - suspect.seen_since;
+  const Writers writers = find_writers(real);
+  const bool has_waited = still_for >= kWriterPatience;
+  const bool is_module = std::ranges::any_of(
+      targets_.ending_at(real), [](const Target* target) { return target->role() != Target::Role::link; });
+  suspect.being_written = writers == Writers::some
+                              ? !(is_module && has_waited)
+                              : writers == Writers::unknown && suspect.hints.open && !has_waited;
+  // The lease can stay busy for a moment after the last close event, and polling has no events at all.
+  if (suspect.being_written) return now + std::clamp<Duration>((now - suspect.prodded) / 4, 200us, 500ms);
+
+  const bool unseen_writer = folder.is_foreign() || (folder.is_polled() && writers == Writers::unknown);
+  if ((fleeting || unseen_writer) && still_for < kGrace && now - suspect.raised < kWriterPatience) {
+    return suspect.seen_since + kGrace;
+  }
+  return std::nullopt;
+}
+
+void Suspects::note_absence(const std::string& real, Folder& folder, FileEntry& entry) {
+  if (std::ranges::any_of(targets_.ending_at(real),
+                          [](const Target* target) { return target->role() == Target::Role::code; })) {
+    entry.state = FileEntry::State::absent;
+    return;
+  }
+  folder.files.erase(name_of(real));
+  report(real, folder, true);
+  index_.erase_if_unused(folder);
+}
+
+void Suspects::report(const std::string& real, Folder& folder, bool removed) {
+  for (const View& view : folder.views) {
+    if (wants_file(view, folder, name_of(real)))
+      view.top->audience->tell({view.path_of(real), real, false, removed});
+  }
+  for (const Target* target : targets_.ending_at(real)) {
+    target->audience().tell({target->path(), real, target->role() != Target::Role::link, removed});
+  }
+  if (name_of(real) == ".gitignore") index_.enqueue(folder);
+  if (folder.is_polled() && std::ranges::count(recently_changed_, real) == 0) {
+    recently_changed_.push_back(real);
+    if (recently_changed_.size() > kRecentFiles) recently_changed_.pop_front();
+  }
+}
+
+void Suspects::schedule(Item& item, TimePoint due) {
+  agenda_.erase({item.second.due, item.first});
+  item.second.due = due;
+  agenda_.emplace(due, item.first);
+}
+
+}  // namespace reloader

@@ -1,0 +1,278 @@
+#include "watcher/walk.hpp"
+
+#include <algorithm>
+#include <ctime>
+
+#include "watcher/builtin_rules.hpp"
+#include "watcher/path.hpp"
+
+namespace reloader {
+namespace {
+
+/// Ends chains of symlinked folders, and lets a ring of them that nothing else leads to die out.
+constexpr int kMostLinksFollowed = 16;
+
+/// The clock that the kernel stamps files with.
+WallTime file_clock() {
+  timespec now{};
+  ::clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return to_wall_time(now);
+}
+
+bool wants_folder(const Folder& folder, std::string_view name) {
+  return std::ranges::any_of(folder.views, [&](const View& view) {
+    return view.wants({view.path_of(folder.path), name, true});
+  });
+}
+
+/// Of two ways to one real folder the one with fewer symlinks wins, whichever was found first.
+bool is_better(const TreeTop& top, const TreeTop& rival) {
+  if (top.links_followed != rival.links_followed) return top.links_followed < rival.links_followed;
+  return top.real == rival.real ? top.path < rival.path : top.links_followed == 0;
+}
+
+}  // namespace
+
+void Walk::run_until(TimePoint deadline) {
+  while (Folder* folder = index_.dequeue()) {
+    if (!over_limit_) refresh(*folder);
+    index_.erase_if_unused(*folder);
+    if (loop_.time() >= deadline) return;
+  }
+}
+
+void Walk::on_event(Folder& folder, const FolderEvent& event) {
+  using What = FolderEvent::What;
+  const std::string real = join_path(folder.path, event.name);
+  const bool came_or_went = event.what == What::arrived || event.what == What::left;
+  if (event.is_folder || event.name.empty()) {
+    if (Folder* known = index_.find(real)) {
+      index_.enqueue(*known);
+    } else if (event.what == What::arrived && wants_folder(folder, event.name)) {
+      index_.enqueue(index_[real]);
+    }
+  } else if (suspects_.is_wanted(folder, event.name)) {
+    suspects_.raise(real, event.what);
+  } else if (event.what == What::arrived && wants_folder(folder, event.name) &&
+             inspect(real).kind == FileKind::link) {
+    index_.enqueue(folder);
+  }
+  if (!came_or_went) return;
+
+  // A folder that loses its marker is most likely being deleted. If not, the audit will see.
+  const bool changes_rules =
+      event.what == What::arrived && (is_marker_name(event.name) || event.name == ".git");
+  const auto links = links_.find(folder.path);
+  const auto is_this = [&](const Links::value_type& link) { return link.first.first == event.name; };
+  if ((changes_rules && !folder.views.empty()) ||
+      (links != links_.end() && std::ranges::any_of(links->second, is_this))) {
+    index_.enqueue(folder);
+  }
+  targets_.follow_through(real, event.is_folder || event.name.empty());
+}
+
+void Walk::forget(const Audience& audience) {
+  for (Folder* folder = index_.first_from(""); folder != nullptr; folder = index_.after(*folder)) {
+    if (std::erase_if(folder->views, [&](const View& view) { return view.top->audience == &audience; }) > 0) {
+      index_.enqueue(*folder);
+    }
+  }
+  for (auto& [folder, links] : links_) {
+    std::erase_if(links, [&](const Links::value_type& link) { return link.first.second == &audience; });
+  }
+}
+
+void Walk::check_links(const Folder& folder) {
+  if (const auto links = links_.find(folder.path); links != links_.end()) {
+    for (const auto& [key, link] : links->second) link->check();
+  }
+}
+
+std::vector<std::string> Walk::files_of(const Audience& audience) {
+  std::vector<std::string> paths;
+  for (Folder* folder = index_.first_from(""); folder != nullptr; folder = index_.after(*folder)) {
+    for (const View& view : folder->views) {
+      if (view.top->audience != &audience) continue;
+      const std::string path = view.path_of(folder->path);
+      for (const FileEntry& entry : folder->files.entries()) {
+        const std::string_view name = folder->files.name(entry);
+        if (entry.state != FileEntry::State::absent && view.wants({path, name}))
+          paths.push_back(join_path(path, name));
+      }
+    }
+  }
+  for (const auto& [folder, links] : links_) {
+    for (const auto& [key, link] : links) {
+      if (key.second == &audience && link->resolution().kind == FileKind::file) paths.push_back(link->path());
+    }
+  }
+  return paths;
+}
+
+std::size_t Walk::count_files() {
+  std::size_t count = 0;
+  for (Folder* folder = index_.first_from(""); folder != nullptr; folder = index_.after(*folder))
+    count += folder->files.size();
+  return count;
+}
+
+void Walk::refresh(Folder& folder) {
+  // Below a folder that has become a symlink, the old paths may still open but are no longer real.
+  const Folder* parent = index_.find(parent_of(folder.path));
+  if (parent != nullptr && parent != &folder && parent->is_missing() && real_path(folder.path) != folder.path)
+    return lose(folder);
+  Fd opened = index_.open(folder);
+  if (folder.is_missing()) return lose(folder);
+  folder.stamp = {};
+  if (!opened) return;
+
+  std::vector<View> views = inherited_views(folder);
+  const FileInfo info = inspect_at(opened.get(), "");
+  if (!info.is_racy() || views.empty()) folder.stamp = info.stamp;
+  if (views.empty() && folder.views.empty() && folder.files.size() == 0) return;
+
+  const Listing listing(opened);
+  for (View& view : views) {
+    const Selection& selection = *view.top->audience->selection;
+    const std::string path = view.path_of(folder.path);
+    view.generated = !selection.marker_of(path, listing).empty();
+    if (!view.generated) view.git = selection.rules_inside(path, listing, view.git);
+  }
+  const bool views_changed = views != folder.views;
+  folder.views = std::move(views);
+  update_files(folder, listing);
+  update_links(folder, listing, views_changed);
+  update_subfolders(folder, listing, views_changed);
+}
+
+void Walk::lose(Folder& folder) {
+  // The views stay until each file has been given up: the folder may be back in a moment.
+  index_.mark_missing(folder);
+  for (const FileEntry& entry : folder.files.entries())
+    suspects_.raise(join_path(folder.path, folder.files.name(entry)));
+  update_links(folder, Listing(Fd()), false);
+  for (Folder* child : index_.children_of(folder)) index_.enqueue(*child);
+  targets_.follow_through(folder.path, true);
+}
+
+std::vector<View> Walk::inherited_views(const Folder& folder) {
+  std::vector<View> views;
+  if (const Folder* parent = index_.find(parent_of(folder.path)); parent != nullptr && parent != &folder) {
+    std::ranges::copy_if(parent->views, std::back_inserter(views), [&](const View& view) {
+      return view.wants({view.path_of(parent->path), name_of(folder.path), true});
+    });
+  }
+  for (const Target* target : targets_.ending_at(folder.path)) {
+    const std::shared_ptr<const TreeTop>& top = target->tree_top();
+    if (!top) continue;
+    const auto rival =
+        std::ranges::find(views, top->audience, [](const View& view) { return view.top->audience; });
+    if (rival == views.end()) {
+      views.push_back({top, top->inherited});
+    } else if (is_better(*top, *rival->top)) {
+      *rival = {top, top->inherited};
+    }
+  }
+  return views;
+}
+
+void Walk::update_files(Folder& folder, const Listing& listing) {
+  FileTable files;
+  const auto known = folder.files.entries();
+  auto next = known.begin();
+  const auto keep_missing_until = [&](std::optional<std::string_view> end) {
+    for (; next != known.end() && (!end || folder.files.name(*next) < *end); ++next) {
+      const std::string_view name = folder.files.name(*next);
+      if (!suspects_.is_wanted(folder, name)) continue;
+      files.append(name, *next);
+      suspects_.raise(join_path(folder.path, name));
+    }
+  };
+
+  std::vector<std::string> paths;
+  for (const View& view : folder.views) paths.push_back(view.path_of(folder.path));
+  for (const auto& [name, kind] : listing.items()) {
+    if (kind != FileKind::file) continue;
+    keep_missing_until(name);
+    const FileEntry* entry = next != known.end() && folder.files.name(*next) == name ? &*next++ : nullptr;
+    bool wanted = false;
+    bool is_news = false;
+    for (std::size_t at = 0; at < paths.size(); ++at) {
+      if (!folder.views[at].wants({paths[at], name})) continue;
+      wanted = true;
+      is_news = is_news || folder.views[at].top->audience->armed;
+    }
+    if (entry != nullptr) {
+      if (wanted || suspects_.is_wanted(folder, name)) files.append(name, *entry);
+    } else if (is_news) {
+      suspects_.raise(join_path(folder.path, name));
+    } else if (wanted) {
+      files.append(name);
+      folder.listed_at = file_clock();
+    } else if (name == ".gitignore" && !paths.empty()) {
+      suspects_.raise(join_path(folder.path, name));
+    }
+  }
+  keep_missing_until(std::nullopt);
+  const std::size_t added = files.size() - std::min(files.size(), folder.files.size());
+  folder.files = std::move(files);
+  folder.files.shrink_to_fit();
+  enforce_limit(added);
+}
+
+void Walk::update_links(const Folder& folder, const Listing& listing, bool rules_changed) {
+  Links old;
+  if (auto known = links_.find(folder.path); known != links_.end())
+    old = std::move(links_.extract(known).mapped());
+  for (const auto& [name, kind] : listing.items()) {
+    if (kind != FileKind::link) continue;
+    const bool leads_to_folder = is_folder(join_path(folder.path, name));
+    for (const View& view : folder.views) {
+      const std::string path = view.path_of(folder.path);
+      const int followed = view.top->links_followed + 1;
+      if (followed > kMostLinksFollowed || !view.wants({path, name, leads_to_folder})) continue;
+      const Links::key_type key(name, view.top->audience);
+      std::unique_ptr<Target>& link = links_[folder.path][key];
+      if (auto known = old.extract(key); known && known.mapped()->path() == join_path(path, name)) {
+        link = std::move(known.mapped());
+        link->inherit(followed, view.git);
+        link->follow();
+        continue;
+      }
+      link = std::make_unique<Target>(targets_, *view.top->audience, join_path(path, name),
+                                      Target::Role::link, followed, view.git);
+      if (link->resolution().kind == FileKind::file || (!rules_changed && leads_to_folder))
+        link->report(false);
+    }
+  }
+  for (const auto& [key, link] : old) {
+    if (listing.kind_of(key.first) != FileKind::link && link->resolution().kind != FileKind::missing)
+      link->report(true);
+  }
+}
+
+void Walk::update_subfolders(const Folder& folder, const Listing& listing, bool views_changed) {
+  for (Folder* child : index_.children_of(folder)) {
+    const bool is_there = listing.kind_of(name_of(child->path)) == FileKind::folder;
+    if (views_changed || is_there == child->is_missing()) index_.enqueue(*child);
+  }
+  for (const auto& [name, kind] : listing.items()) {
+    if (kind != FileKind::folder || !wants_folder(folder, name)) continue;
+    Folder& child = index_[join_path(folder.path, name)];
+    if (child.views.empty()) index_.enqueue(child);
+  }
+}
+
+void Walk::enforce_limit(std::size_t added) {
+  if (added <= room_) {
+    room_ -= added;
+    return;
+  }
+  const std::size_t count = count_files();
+  over_limit_ = count > kMostFiles;
+  room_ = over_limit_ ? 0 : kMostFiles - count;
+  if (over_limit_)
+    on_problem_({"there are more than 2 million files to watch; narrow that with --watch or --ignore", true});
+}
+
+}  // namespace reloader
