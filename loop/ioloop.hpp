@@ -37,8 +37,12 @@ class IOLoop : Immovable {
   void remove_handler(int fd);
 
   Timeout call_at(TimePoint deadline, Callback callback);
-  Timeout call_later(Duration delay, Callback callback) { return call_at(time() + delay, std::move(callback)); }
-  Timeout add_timeout(TimePoint deadline, Callback callback) { return call_at(deadline, std::move(callback)); }
+  Timeout call_later(Duration delay, Callback callback) {
+    return call_at(time() + delay, std::move(callback));
+  }
+  Timeout add_timeout(TimePoint deadline, Callback callback) {
+    return call_at(deadline, std::move(callback));
+  }
   Timeout add_timeout(Duration delay, Callback callback) { return call_later(delay, std::move(callback)); }
   /// Does nothing if the timeout has fired.
   void remove_timeout(const Timeout& timeout) { timeouts_.erase(timeout); }

@@ -16,13 +16,15 @@ namespace {
 constexpr int kMostAtOnce = 1024;
 
 Fd bind_abstract(const std::string& name) {
-  Fd socket(checked(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "cannot open a Unix socket"));
+  Fd socket(
+      checked(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "cannot open a Unix socket"));
   const int on = 1;
   ::setsockopt(socket.get(), SOL_SOCKET, SO_PASSCRED, &on, sizeof on);
   sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
   name.copy(address.sun_path + 1, sizeof address.sun_path - 1);
   const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name.size());
-  checked(::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), size), "cannot bind a Unix socket");
+  checked(::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), size),
+          "cannot bind a Unix socket");
   return socket;
 }
 

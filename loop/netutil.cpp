@@ -21,7 +21,8 @@ AddressList look_up(const std::string& host, std::uint16_t port) {
   hints.ai_socktype = SOCK_STREAM;
   hints.ai_flags = AI_NUMERICSERV;
   addrinfo* list = nullptr;
-  if (const int error = ::getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &list); error != 0) {
+  if (const int error = ::getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &list);
+      error != 0) {
     throw std::runtime_error("cannot resolve \"" + host + "\": " + ::gai_strerror(error));
   }
   return {list, ::freeaddrinfo};
@@ -30,7 +31,8 @@ AddressList look_up(const std::string& host, std::uint16_t port) {
 Address to_address(const sockaddr* address, socklen_t size) {
   std::array<char, NI_MAXHOST> host{};
   std::array<char, NI_MAXSERV> port{};
-  ::getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(), NI_NUMERICHOST | NI_NUMERICSERV);
+  ::getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(),
+                NI_NUMERICHOST | NI_NUMERICSERV);
   return {host.data(), parse_number<std::uint16_t>(port.data()).value_or(0)};
 }
 
@@ -70,7 +72,8 @@ std::string Address::text() const {
 
 bool is_ip_address(const std::string& host) {
   in6_addr parsed{};
-  return ::inet_pton(AF_INET, host.c_str(), &parsed) == 1 || ::inet_pton(AF_INET6, host.c_str(), &parsed) == 1;
+  return ::inet_pton(AF_INET, host.c_str(), &parsed) == 1 ||
+         ::inet_pton(AF_INET6, host.c_str(), &parsed) == 1;
 }
 
 std::vector<Address> resolve(const Endpoint& endpoint) {
@@ -98,7 +101,8 @@ std::vector<Fd> bind_sockets(const Endpoint& endpoint) {
     const AddressList where = look_up(address.ip, address.port);
     Fd socket = open_socket(where->ai_family);
     enable(socket, SOL_SOCKET, SO_REUSEADDR);
-    if (::bind(socket.get(), where->ai_addr, where->ai_addrlen) == 0 && ::listen(socket.get(), SOMAXCONN) == 0) {
+    if (::bind(socket.get(), where->ai_addr, where->ai_addrlen) == 0 &&
+        ::listen(socket.get(), SOMAXCONN) == 0) {
       sockets.push_back(std::move(socket));
       continue;
     }
@@ -132,7 +136,8 @@ void AcceptHandler::accept() {
   }
 }
 
-std::unique_ptr<AcceptHandler> add_accept_handler(IOLoop& loop, Fd listener, std::function<void(Fd)> on_connection) {
+std::unique_ptr<AcceptHandler> add_accept_handler(IOLoop& loop, Fd listener,
+                                                  std::function<void(Fd)> on_connection) {
   return std::make_unique<AcceptHandler>(loop, std::move(listener), std::move(on_connection));
 }
 

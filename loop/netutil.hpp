@@ -59,6 +59,7 @@ class AcceptHandler {
   Timer pause_;
 };
 
-std::unique_ptr<AcceptHandler> add_accept_handler(IOLoop& loop, Fd listener, std::function<void(Fd)> on_connection);
+std::unique_ptr<AcceptHandler> add_accept_handler(IOLoop& loop, Fd listener,
+                                                  std::function<void(Fd)> on_connection);
 
 }  // namespace reloader

@@ -16,7 +16,8 @@ class SelectPoller final : public Poller {
     if (after == Interest{}) {
       interests_.erase(fd);
     } else if (fd >= FD_SETSIZE) {
-      throw std::runtime_error("select cannot wait on descriptor " + std::to_string(fd) + "; use --loop epoll");
+      throw std::runtime_error("select cannot wait on descriptor " + std::to_string(fd) +
+                               "; use --loop epoll");
     } else {
       interests_[fd] = after;
     }

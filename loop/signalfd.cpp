@@ -24,10 +24,12 @@ Fd open_signalfd(const std::vector<int>& signals) {
 std::optional<ReceivedSignal> read_signal(int signalfd) {
   signalfd_siginfo info{};
   if (::read(signalfd, &info, sizeof info) <= 0) return std::nullopt;
-  return ReceivedSignal{static_cast<int>(info.ssi_signo), info.ssi_code == SI_KERNEL, static_cast<pid_t>(info.ssi_pid)};
+  return ReceivedSignal{static_cast<int>(info.ssi_signo), info.ssi_code == SI_KERNEL,
+                        static_cast<pid_t>(info.ssi_pid)};
 }
 
-SignalHandler::SignalHandler(IOLoop& loop, const std::vector<int>& signals, std::function<void(int)> on_signal)
+SignalHandler::SignalHandler(IOLoop& loop, const std::vector<int>& signals,
+                             std::function<void(int)> on_signal)
     : fd_(loop, open_signalfd(signals), kRead, [this, on_signal = std::move(on_signal)](Interest) {
         while (const auto signal = read_signal(fd_.get())) on_signal(signal->number);
       }) {}

@@ -1,12 +1,12 @@
 #include "loop/text.hpp"
 
+#include <boost/locale/encoding_utf.hpp>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <boost/locale/encoding_utf.hpp>
 #include <cctype>
 #include <cstdlib>
-#include <unistd.h>
 
 #include "loop/fd.hpp"
 
@@ -21,7 +21,9 @@ bool is_control(char c) {
 std::size_t escape_sequence_length(std::string_view text) {
   if (!text.starts_with("\x1b[")) return 0;
   const std::size_t last = text.find_first_not_of("0123456789;:?", 2);
-  return last != std::string_view::npos && std::isalpha(static_cast<unsigned char>(text[last])) != 0 ? last + 1 : 0;
+  return last != std::string_view::npos && std::isalpha(static_cast<unsigned char>(text[last])) != 0
+             ? last + 1
+             : 0;
 }
 
 }  // namespace
@@ -76,8 +78,13 @@ bool contains(std::string_view text, std::string_view part) {
 }
 
 bool is_one_of(std::string_view word, std::string_view spaced_list) {
-  const auto words = split(spaced_list, " ");
-  return std::find(words.begin(), words.end(), word) != words.end();
+  for (std::size_t at = 0; !word.empty() && (at = spaced_list.find(word, at)) != std::string_view::npos;
+       ++at) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || spaced_list[at - 1] == ' ') && (end == spaced_list.size() || spaced_list[end] == ' '))
+      return !contains(word, " ");
+  }
+  return false;
 }
 
 std::string printable(std::string_view text) {
@@ -94,15 +101,23 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string without_colour(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const std::size_t sequence = escape_sequence_length(text);
+    if (sequence == 0) plain += text.front();
+    text.remove_prefix(std::max<std::size_t>(sequence, 1));
+  }
+  return plain;
+}
+
 std::string escape_markup(std::string_view bytes) {
-  const std::string valid = boost::locale::conv::utf_to_utf<char>(bytes.data(), bytes.data() + bytes.size());
+  const std::string valid = boost::locale::conv::utf_to_utf<char>(without_colour(bytes));
   std::string escaped;
   for (std::string_view rest = valid; !rest.empty();) {
     const char c = rest.front();
     std::size_t length = 1;
-    if (const std::size_t sequence = escape_sequence_length(rest); sequence > 0) {
-      length = sequence;
-    } else if (rest.starts_with("\uFFFE") || rest.starts_with("\uFFFF")) {  // XML forbids these two.
+    if (rest.starts_with("\uFFFE") || rest.starts_with("\uFFFF")) {  // XML forbids these two.
       length = 3;
     } else if (contains("&<>\"'", {&c, 1})) {
       escaped += fmt::format("&#{};", static_cast<int>(c));

@@ -25,6 +25,9 @@ bool is_one_of(std::string_view word, std::string_view spaced_list);
 /// `text` with control characters spelled out, so that it cannot drive a terminal.
 std::string printable(std::string_view text);
 
+/// `text` without the sequences that set colours and move the cursor.
+std::string without_colour(std::string_view text);
+
 /// A program's output as the content of an XML or HTML element or attribute: no markup, no terminal
 /// escapes, and valid UTF-8 whatever the bytes were.
 std::string escape_markup(std::string_view bytes);

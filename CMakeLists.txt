@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.22)
+project(reloader VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Runs a server and restarts it when its files change")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release, RelWithDebInfo or MinSizeRel" FORCE)
+endif()
+option(BUILD_TESTING "Build the tests" ON)
+set(RELOADER_SANITIZE "" CACHE STRING "Sanitizers for all but the shim, such as address,undefined")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+include(GNUInstallDirs)
+set(RELOADER_PRIVATE_LIBDIR lib/reloader)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # It fires inside std::string (GCC bug 105329).
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+
+# What every target but the shim is built with. The shim is loaded into programs that have no sanitizer.
+add_library(reloader_options INTERFACE)
+if(RELOADER_SANITIZE)
+  target_compile_options(reloader_options INTERFACE
+    -fsanitize=${RELOADER_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  target_link_options(reloader_options INTERFACE -fsanitize=${RELOADER_SANITIZE})
+endif()
+
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(spdlog 1.9 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tomlplusplus 3.3 REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+add_subdirectory(loop)
+add_subdirectory(watcher)
+add_subdirectory(supervisor)
+add_subdirectory(cli)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

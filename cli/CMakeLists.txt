@@ -1,0 +1,12 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(reloader_cli STATIC ${sources})
+target_link_libraries(reloader_cli
+  PUBLIC reloader_supervisor
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog tomlplusplus::tomlplusplus)
+set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS "RELOADER_VERSION=\"${PROJECT_VERSION}\"")
+
+add_executable(reloader main.cpp)
+target_link_libraries(reloader PRIVATE reloader_cli)
+add_dependencies(reloader reloader_shim)
+install(TARGETS reloader)

@@ -1,0 +1,52 @@
+#include <algorithm>
+#include <list>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "cli/project.hpp"
+#include "loop/text.hpp"
+#include "supervisor/changes/modules.hpp"
+#include "supervisor/changes/triage.hpp"
+#include "watcher/path.hpp"
+
+namespace reloader {
+
+int ls_command(const Invocation& invocation) {
+  const Project project = load_project(invocation, invocation.operands);
+  for (const std::string& warning : check_watched_paths(project)) complain(warning);
+  IOLoop loop;
+  std::optional<std::string> refusal;
+  Watcher watcher(loop, [&](const WatchProblem& problem) {
+    problem.fatal ? static_cast<void>(refusal = problem.text) : complain(problem.text);
+  });
+
+  std::list<Subscription> subscriptions;
+  for (const ServiceSettings& service : project.services) {
+    subscriptions.emplace_back(watcher, [](const std::vector<Change>&) {})
+        .watch_trees(service.watch_spec(false), [] {});
+    if (service.child.trace) complain("with --trace, the files that the child reads are added as it runs");
+  }
+  watcher.finish_listing();
+  if (refusal) throw UsageError(*refusal);
+
+  std::vector<std::string> paths;
+  auto subscription = subscriptions.begin();
+  for (const ServiceSettings& service : project.services) {
+    const Triage triage(service);
+    const bool skips = skips_compiled_sources(service);
+    for (std::string& path : (subscription++)->files()) {
+      if (!skips || !triage.is_plain_compiled_source(path)) paths.push_back(std::move(path));
+    }
+    for (const Module& module : declared_modules(service)) {
+      if (is_file(module.path)) paths.push_back(module.path);
+    }
+  }
+  std::ranges::sort(paths);
+  paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
+  std::string text;
+  for (const std::string& path : paths) text.append(printable(shorten(path, invocation.folder))) += '\n';
+  print(text);
+  return 0;
+}
+
+}  // namespace reloader

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "supervisor/control/protocol.hpp"
+
+namespace reloader::control {
+
+/// Sends a request to every instance of the nearest project at or above `folder` that has any, and gathers
+/// their replies. Throws if nothing is running, or an instance ends without answering.
+std::vector<ServiceReport> ask(const std::string& folder, const Request& request);
+
+}  // namespace reloader::control

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <stdexcept>
+
+#include "supervisor/settings.hpp"
+
+namespace reloader {
+
+struct AlreadyRunning : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Keeps a service from being supervised twice in one project. One file carries two locks. A record lock,
+/// which forks do not inherit, says who supervises. A flock, which keepers do inherit, lasts until the
+/// last process of a killed instance is gone.
+class ProjectLock {
+ public:
+  /// Throws AlreadyRunning. Waits for what an earlier instance is still stopping.
+  explicit ProjectLock(const ServiceSettings& settings);
+
+  int fd() const { return file_.get(); }
+  /// From now on a new instance waits for this one to end, instead of failing.
+  void give_way();
+
+ private:
+  Fd file_;
+};
+
+}  // namespace reloader

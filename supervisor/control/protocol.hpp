@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "supervisor/event.hpp"
+
+/// A control connection carries one request, "VERB [SERVICE]\n", and one reply in JSON.
+namespace reloader::control {
+
+inline constexpr std::size_t kLongestRequest = 65536;
+
+enum class Verb { status, restart, wait, stop };
+
+struct Request {
+  Verb verb;
+  std::string service;
+};
+
+std::string format_request(const Request& request);
+std::optional<Request> parse_request(std::string_view line);
+
+/// One service in a reply.
+struct ServiceReport {
+  std::string service;
+  std::string state;
+  bool current;  ///< The latest code is running and ready.
+  int generation;
+  std::optional<int> pid;
+  std::optional<int> port;
+  std::string cause;
+  std::string result;
+  std::string output;
+
+  static ServiceReport from(const Status& status);
+};
+
+/// A JSON array of the services that the request was about. It is also what `status --json` prints.
+std::string format_reply(const std::vector<ServiceReport>& reports);
+std::optional<std::vector<ServiceReport>> parse_reply(std::string_view text);
+
+}  // namespace reloader::control

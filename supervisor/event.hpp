@@ -1,0 +1,112 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "supervisor/process/exit_status.hpp"
+#include "supervisor/settings.hpp"
+
+namespace reloader {
+
+/// How a service stands.
+struct Status {
+  enum class Phase { waiting, building, starting, ready, restarting, exited, failed, stopping, stopped };
+  /// The answer to "is the latest code running?"
+  enum class Outlook {
+    pending,
+    ready,
+    outdated,  ///< Old code serves, and nothing is under way to replace it.
+    failed,
+  };
+
+  std::string service;
+  Phase phase = Phase::waiting;
+  Outlook outlook = Outlook::pending;
+  int generation = 0;
+  std::optional<pid_t> pid;
+  std::optional<Address> address;  ///< Where a child that has been ready still listens.
+  std::string cause;               ///< Of the last restart.
+  std::string result;              ///< Of the last restart; the trouble, if there is any.
+  std::string output;              ///< Of what failed, where it was captured.
+  bool operator==(const Status&) const = default;
+};
+
+/// What services tell the world. The log, smoke, the control socket and the proxy all follow this one stream.
+namespace event {
+
+/// Reloader is about to act on `cause`.
+struct Changed {
+  enum class Action { restart, build, signal, refresh };
+  std::string cause;
+  std::vector<std::string> paths;
+  Action action;
+};
+struct BuildStarted {
+  std::string command;
+  bool is_first;
+};
+struct BuildCancelled {};
+struct BuildFinished {
+  ExitStatus status;
+  Duration elapsed;
+  bool old_code_runs;
+};
+struct Kept {};
+struct Started {
+  pid_t pid;
+  std::string command;
+  bool ready_expected;  ///< An earlier generation has been ready.
+};
+struct Ready {
+  std::optional<Address> address;
+  Duration elapsed;
+};
+struct NotReady {
+  std::string problem;
+  bool matters;  ///< The user has said how readiness shows, or something depends on it.
+};
+/// The child has ended by itself.
+struct Exited {
+  ExitStatus status;
+  ExitPolicy next;
+  Duration delay;
+  bool never_ran;  ///< The command could not be run at the first start, and no build is there to mend that.
+};
+/// The child that was told to stop is gone, with all its descendants.
+struct Stopped {
+  ExitStatus status;
+  bool killed;
+};
+struct Refreshed {
+  bool styles_only;
+};
+struct Notice {
+  enum class Level { detail, info, warning, error };
+  Level level;
+  std::string text;
+};
+
+}  // namespace event
+
+struct Event {
+  std::string service;  ///< Empty for a lone command, and for reloader's own notices.
+  int generation;
+  std::variant<event::Changed, event::BuildStarted, event::BuildCancelled, event::BuildFinished, event::Kept,
+               event::Started, event::Ready, event::NotReady, event::Exited, event::Stopped, event::Refreshed,
+               event::Notice, Status>
+      what;
+};
+
+using Observer = std::function<void(const Event&)>;
+using Notifier = std::function<void(event::Notice::Level, const std::string&)>;
+
+/// "132 ms", "2.5 s".
+std::string format_duration(Duration duration);
+
+std::string_view name_of(Status::Phase phase);
+
+}  // namespace reloader

@@ -1,0 +1,185 @@
+#include "supervisor/process/job.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "supervisor/process/procfs.hpp"
+
+namespace reloader {
+
+Host::Host(Backend backend)
+    : loop(make_poller(backend)), reaper(loop, {SIGCHLD}, [](int) {
+        while (::waitpid(-1, nullptr, WNOHANG) > 0) {
+        }
+      }) {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGCHLD, SIG_DFL);  // Ignored, as a parent may have left it, it would hide exit statuses.
+  raise_descriptor_limit();
+}
+
+Job::Job(Host& host, const JobSpec& spec, Handlers handlers) : host_(host), handlers_(std::move(handlers)) {
+  try {
+    start(spec);
+  } catch (const std::exception& error) {
+    channel_.reset();
+    ending_.call_later(0s, [this, problem = std::string(error.what())] {
+      on_exited({.code = path_.empty() ? 127 : 126, .start_error = problem});
+      finish();
+    });
+  }
+}
+
+Job::~Job() {
+  if (keeper_ <= 0) return;
+  kill();
+  channel_.reset();
+  ::waitpid(keeper_, nullptr, 0);
+  host_.terminal.remove_group(keeper_);
+}
+
+void Job::start(const JobSpec& spec) {
+  keeper::Brief brief;
+  Launch& launch = brief.launch;
+  launch.argv = spec.command.argv(spec.needs_own_pid);
+  launch.environment = spec.environment();
+  launch.environment["PWD"] = launch.folder = folder_ = spec.command.folder;
+  launch.sockets = spec.sockets;
+  program_ = launch.argv.front();
+  launch.path = path_ = find_program(program_, folder_, launch.environment).value_or("");
+  if (path_.empty()) throw std::runtime_error(explain_exec_error(program_, path_, ENOENT));
+
+  std::vector<Fd> streams;
+  if (!spec.reads_stdin) {
+    launch.standard_streams[0] =
+        streams.emplace_back(checked(::open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null"))
+            .get();
+  }
+  const auto capture = [&](Outlet& outlet) {
+    Capture& added =
+        captures_.emplace_back(host_.loop, outlet, *spec.capture, [this](std::string_view bytes) {
+          tail_.append(bytes);
+          handlers_.on_output(bytes);
+        });
+    return streams.emplace_back(added.take_writing_end()).get();
+  };
+  if (Console& console = host_.console; spec.capture) {
+    launch.standard_streams[1] = capture(console.out());
+    launch.standard_streams[2] =
+        &console.err() == &console.out() ? launch.standard_streams[1] : capture(console.err());
+  }
+
+  std::array<int, 2> ends{};
+  checked(::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "cannot start a process");
+  brief.channel = streams.emplace_back(ends[1]).get();
+  brief.lock = spec.lock;
+  brief.await_go = spec.foreground;
+  channel_.emplace(host_.loop, Fd(ends[0]), kRead, [this](Interest) { receive(); });
+
+  keeper_ = checked(::fork(), "cannot start a process");
+  if (keeper_ == 0) {
+    ::close(ends[0]);
+    keeper::run(brief);
+  }
+  ::setpgid(keeper_, keeper_);  // The keeper does too: neither knows who runs first.
+  host_.terminal.add_group(keeper_, [this] {
+    for (Capture& each : captures_) each.copy_window_size();
+  });
+  if (spec.foreground) {
+    host_.terminal.hand_to(keeper_);
+    order({keeper::Order::Kind::go});
+  }
+}
+
+void Job::stop(int signal, Duration patience) {
+  if (std::exchange(stopping_, true)) return;
+  order({keeper::Order::Kind::stop, signal});
+  patience_.call_later(patience, [this] {
+    needed_killing_ = true;
+    kill();
+  });
+}
+
+void Job::kill() {
+  stopping_ = true;
+  order({keeper::Order::Kind::kill});
+}
+
+std::vector<pid_t> Job::processes() const {
+  return channel_ ? procfs::descendants_of(keeper_) : std::vector<pid_t>();
+}
+
+void Job::order(const keeper::Order& message) {
+  if (!channel_) return;
+  ::send(channel_->get(), &message, sizeof message, MSG_NOSIGNAL | MSG_DONTWAIT);
+  if (stopping_) ::kill(keeper_, SIGCONT);  // A child may have stopped its whole group.
+}
+
+void Job::receive() {
+  using Kind = keeper::Report::Kind;
+  keeper::Report report{};
+  const ssize_t size = ::recv(channel_->get(), &report, sizeof report, MSG_DONTWAIT);
+  // A keeper that exits with an order unread causes ECONNRESET once, ahead of its last reports.
+  if (size < 0) return;
+  if (size == 0) return on_keeper_lost();
+  switch (report.kind) {
+    case Kind::launched: return on_launched(report.launch);
+    case Kind::exited: return on_exited(ExitStatus::from_wait_status(report.value));
+    case Kind::signalled:
+      // One that is being stopped is not worth suspending ourselves for.
+      if (stopping_ && (report.value == SIGTTIN || report.value == SIGTTOU) &&
+          !host_.terminal.hand_to(keeper_))
+        return;
+      return host_.terminal.on_group_signal(keeper_, report.value);
+    case Kind::spared:
+      return handlers_.on_notice(
+          fmt::format("leaving {} (pid {}) running: it detached itself", report.name.data(), report.value));
+    case Kind::beyond_reach:
+      return handlers_.on_notice(fmt::format("cannot stop {} (pid {}): it belongs to another user",
+                                             report.name.data(), report.value));
+    case Kind::gone: return finish();
+  }
+}
+
+void Job::on_launched(const LaunchResult& result) {
+  using Stage = LaunchResult::Stage;
+  const std::string cause = describe_errno(result.error);
+  switch (result.stage) {
+    case Stage::running: return handlers_.on_started(result.pid);
+    case Stage::fork: return on_exited({.code = 126, .start_error = "cannot start a process: " + cause});
+    case Stage::chdir:
+      return on_exited({.code = 126, .start_error = fmt::format("cannot enter {}: {}", folder_, cause)});
+    case Stage::exec:
+      return on_exited({.code = result.error == ENOENT ? 127 : 126,
+                        .start_error = explain_exec_error(program_, path_, result.error)});
+  }
+}
+
+void Job::on_exited(ExitStatus status) {
+  for (Capture& capture : captures_) capture.drain();
+  status_ = std::move(status);
+  handlers_.on_exited(*status_);
+}
+
+void Job::on_keeper_lost() {
+  // Someone has killed it. Its group is all that can still be found.
+  channel_.reset();
+  ::kill(-keeper_, SIGKILL);
+  ending_.call_later(50ms, [this] { finish(); });
+}
+
+void Job::finish() {
+  channel_.reset();
+  patience_.cancel();
+  if (!status_) on_exited({.signal = SIGKILL});
+  for (Capture& capture : captures_) capture.drain();
+  host_.terminal.remove_group(keeper_);
+  Callback(handlers_.on_gone)();
+}
+
+}  // namespace reloader

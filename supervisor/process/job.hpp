@@ -1,0 +1,94 @@
+#pragma once
+
+#include <list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "supervisor/process/capture.hpp"
+#include "supervisor/process/command.hpp"
+#include "supervisor/process/exit_status.hpp"
+#include "supervisor/process/keeper.hpp"
+#include "supervisor/process/terminal.hpp"
+
+namespace reloader {
+
+/// What this process has one of, and all its jobs share.
+struct Host : Immovable {
+  explicit Host(Backend backend);
+
+  IOLoop loop;
+  Console console{loop};
+  Terminal terminal{loop};
+  /// Collects keepers and, where we are PID 1, orphans.
+  SignalHandler reaper;
+};
+
+struct JobSpec {
+  Command command;
+  /// May throw; the job then fails to start, with that message.
+  std::function<Environment()> environment;
+  std::vector<int> sockets = {};
+  int lock = -1;
+  bool reads_stdin = false;
+  bool foreground = false;
+  bool needs_own_pid = false;  ///< The program must not be a shell's child.
+  std::optional<Label> capture = {};
+};
+
+/// One command and all its descendants, under a keeper. Destroying it kills them.
+class Job : Immovable {
+ public:
+  /// Each is called from the loop. Only on_gone, which always comes last, may destroy the job.
+  struct Handlers {
+    std::function<void(pid_t)> on_started = [](pid_t) {};
+    std::function<void(const ExitStatus&)> on_exited = [](const ExitStatus&) {};
+    std::function<void(std::string_view)> on_output = [](std::string_view) {};
+    std::function<void(const std::string&)> on_notice = [](const std::string&) {};
+    Callback on_gone;
+  };
+
+  Job(Host& host, const JobSpec& spec, Handlers handlers);
+  ~Job();
+
+  /// Sends `signal` to every process, and SIGKILL to those that outlast `patience`.
+  void stop(int signal, Duration patience);
+  void kill();
+  void signal_command(int signal) { order({keeper::Order::Kind::signal_command, signal}); }
+  /// Ends the job, and leaves running whatever still does.
+  void let_go() { order({keeper::Order::Kind::let_go}); }
+
+  /// Whether stop() ran out of patience.
+  bool needed_killing() const { return needed_killing_; }
+  /// How the command itself ended, once it has.
+  const std::optional<ExitStatus>& status() const { return status_; }
+  std::vector<pid_t> processes() const;
+  /// The last of the output, if it is captured.
+  std::string output() const { return tail_.text(); }
+
+ private:
+  void start(const JobSpec& spec);
+  void order(const keeper::Order& message);
+  void receive();
+  void on_launched(const LaunchResult& result);
+  void on_exited(ExitStatus status);
+  void on_keeper_lost();
+  void finish();
+
+  Host& host_;
+  Handlers handlers_;
+  std::string program_;
+  std::string path_;
+  std::string folder_;
+  pid_t keeper_ = 0;
+  std::optional<WatchedFd> channel_;
+  std::list<Capture> captures_;
+  Tail tail_;
+  std::optional<ExitStatus> status_;
+  bool stopping_ = false;
+  bool needed_killing_ = false;
+  Timer patience_{host_.loop};
+  Timer ending_{host_.loop};
+};
+
+}  // namespace reloader

@@ -1,0 +1,148 @@
+#include "supervisor/process/procfs.hpp"
+
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <set>
+
+#include "loop/text.hpp"
+#include "watcher/listing.hpp"
+#include "watcher/resolution.hpp"
+
+namespace reloader::procfs {
+namespace {
+
+std::string path_of(pid_t pid, std::string_view entry) {
+  return fmt::format("/proc/{}/{}", pid, entry);
+}
+
+std::string read_entry(pid_t pid, std::string_view entry) {
+  return read_file(path_of(pid, entry), std::size_t{64} << 20).value_or("");
+}
+
+std::string target_of(pid_t pid, std::string_view entry) {
+  return read_link(path_of(pid, entry)).value_or("");
+}
+
+std::vector<int> numbers_in(const std::string& folder) {
+  std::vector<int> numbers;
+  const Listing listing(open_folder(folder));
+  for (const Listing::Item& item : listing.items()) {
+    if (const auto number = parse_number<int>(item.name)) numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+bool strip_deleted(std::string_view& path) {
+  constexpr std::string_view suffix = " (deleted)";
+  const bool deleted = path.ends_with(suffix);
+  if (deleted) path.remove_suffix(suffix.size());
+  return deleted;
+}
+
+}  // namespace
+
+std::vector<pid_t> children_of(pid_t pid) {
+  std::vector<pid_t> children;
+  for (const int thread : numbers_in(path_of(pid, "task"))) {
+    const std::string list = read_entry(pid, fmt::format("task/{}/children", thread));
+    for (const std::string_view word : split(list, " ")) {
+      if (const auto child = parse_number<pid_t>(word)) children.push_back(*child);
+    }
+  }
+  return children;
+}
+
+std::vector<pid_t> descendants_of(pid_t pid) {
+  std::vector<pid_t> found = children_of(pid);
+  for (std::size_t at = 0; at < found.size(); ++at)
+    std::ranges::copy(children_of(found[at]), std::back_inserter(found));
+  return found;
+}
+
+std::string name_of(pid_t pid) {
+  return std::string(trim(read_entry(pid, "comm")));
+}
+
+std::string command_line_of(pid_t pid) {
+  return read_entry(pid, "cmdline");
+}
+
+std::vector<CodeFile> code_of(pid_t pid) {
+  const std::string executable = target_of(pid, "exe");
+  // Between fork and exec a process still shows our own code.
+  if (executable == target_of(::getpid(), "exe")) return {};
+  std::vector<CodeFile> files;
+  const std::string maps = read_entry(pid, "maps");
+  for (const std::string_view line : split(maps, "\n")) {
+    // "start-end r-xp offset device inode   /path"
+    const std::size_t slash = line.find('/');
+    if (slash == std::string_view::npos || line[line.find(' ') + 3] != 'x') continue;
+    std::string_view path = line.substr(slash);
+    const bool is_executable = path == executable;
+    const bool deleted = strip_deleted(path);
+    files.push_back({std::string(path), is_executable, deleted});
+  }
+  return files;
+}
+
+std::vector<WrittenFile> files_written_by(pid_t pid) {
+  std::vector<WrittenFile> files;
+  for (const int fd : numbers_in(path_of(pid, "fd"))) {
+    const std::string target = target_of(pid, fmt::format("fd/{}", fd));
+    std::string_view path = target;
+    if (!path.starts_with('/') || strip_deleted(path) || inspect(target).kind != FileKind::file) continue;
+    const std::string info = read_entry(pid, fmt::format("fdinfo/{}", fd));
+    const std::size_t label = info.find("flags:");
+    if (label == std::string::npos) continue;
+    const long flags = std::strtol(info.c_str() + label + std::strlen("flags:"), nullptr, 8);
+    if ((flags & O_ACCMODE) != O_RDONLY) files.push_back({target, (flags & O_APPEND) != 0});
+  }
+  return files;
+}
+
+std::optional<std::vector<std::uint64_t>> sockets_of(pid_t pid) {
+  constexpr std::string_view prefix = "socket:[";
+  if (!read_link(path_of(pid, "exe")) && errno == EACCES) return std::nullopt;
+  std::vector<std::uint64_t> inodes;
+  for (const int fd : numbers_in(path_of(pid, "fd"))) {
+    const std::string target = target_of(pid, fmt::format("fd/{}", fd));
+    if (target.starts_with(prefix))
+      inodes.push_back(std::strtoull(target.c_str() + prefix.size(), nullptr, 10));
+  }
+  return inodes;
+}
+
+std::optional<pid_t> holder_of_socket(std::uint64_t inode) {
+  for (const pid_t pid : numbers_in("/proc")) {
+    if (const auto sockets = sockets_of(pid); sockets && std::ranges::count(*sockets, inode) > 0) return pid;
+  }
+  return std::nullopt;
+}
+
+std::vector<pid_t> readers_of_our_output() {
+  std::vector<pid_t> chain{::getpid()};
+  for (std::size_t at = 0; at < chain.size(); ++at) {
+    for (const std::string& pipe : std::set{target_of(chain[at], "fd/1"), target_of(chain[at], "fd/2")}) {
+      if (!pipe.starts_with("pipe:")) continue;
+      for (const pid_t pid : numbers_in("/proc")) {
+        if (target_of(pid, "fd/0") == pipe && std::ranges::count(chain, pid) == 0) chain.push_back(pid);
+      }
+    }
+  }
+  return {chain.begin() + 1, chain.end()};
+}
+
+void rename_self(const char* name) {
+  ::prctl(PR_SET_NAME, name);
+  // The arguments lie end to end in memory, starting with the program's name.
+  const std::size_t room = command_line_of(::getpid()).size();
+  if (room > 0) std::strncpy(program_invocation_name, name, room - 1);
+}
+
+}  // namespace reloader::procfs

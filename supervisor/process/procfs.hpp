@@ -1,0 +1,49 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+/// What /proc tells of processes. Any of them may be gone by the time it is asked: that gives empty answers.
+namespace reloader::procfs {
+
+std::vector<pid_t> children_of(pid_t pid);
+/// Parents come before their children.
+std::vector<pid_t> descendants_of(pid_t pid);
+
+std::string name_of(pid_t pid);
+/// The arguments, with a NUL after each.
+std::string command_line_of(pid_t pid);
+
+struct CodeFile {
+  std::string path;
+  bool is_executable;  ///< Else a library.
+  bool deleted;        ///< The path no longer leads to what is mapped.
+};
+
+/// The files that a process has mapped as code.
+std::vector<CodeFile> code_of(pid_t pid);
+
+struct WrittenFile {
+  std::string path;
+  bool appends;
+};
+
+/// The regular files that a process has open for writing.
+std::vector<WrittenFile> files_written_by(pid_t pid);
+
+/// The inode numbers of a process's sockets. Nothing if it is alive but not ours to look at.
+std::optional<std::vector<std::uint64_t>> sockets_of(pid_t pid);
+
+std::optional<pid_t> holder_of_socket(std::uint64_t inode);
+
+/// The processes that our output is piped into, such as tee, and those that theirs is.
+std::vector<pid_t> readers_of_our_output();
+
+/// Changes what ps shows for this process, and what pkill and killall match.
+void rename_self(const char* name);
+
+}  // namespace reloader::procfs

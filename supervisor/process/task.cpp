@@ -1,0 +1,27 @@
+#include "supervisor/process/task.hpp"
+
+namespace reloader {
+
+Task::Task(Host& host, const JobSpec& spec, Leftovers leftovers, std::function<void(const Result&)> on_done)
+    : job_(host, spec,
+           {.on_exited =
+                [this, leftovers](const ExitStatus&) {
+                  if (cancelled_) return;
+                  leftovers == Leftovers::kill ? job_.kill() : job_.let_go();
+                },
+            .on_gone =
+                [this, on_done = std::move(on_done)] {
+                  on_done({*job_.status(), job_.output(), cancelled_});
+                }}) {}
+
+void Task::cancel() {
+  cancelled_ = true;
+  job_.stop(SIGINT, 500ms);
+}
+
+void Task::kill() {
+  cancelled_ = true;
+  job_.kill();
+}
+
+}  // namespace reloader

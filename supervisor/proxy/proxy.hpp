@@ -1,0 +1,48 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <vector>
+
+#include "supervisor/proxy/connection.hpp"
+
+namespace reloader {
+
+/// A front door that stays open while the server behind it restarts. It follows one service's events.
+class Proxy : Immovable {
+ public:
+  /// Throws if the port cannot be had.
+  Proxy(IOLoop& loop, const ServiceSettings& settings);
+
+  void configure(const ServiceSettings& settings);
+  const Address& address() const { return address_; }
+
+  void observe(const Event& event);
+
+  /// Calls `done` once no request is in flight, or after the stop timeout.
+  void drain(Callback done);
+  /// Calls a pending `done` now.
+  void abandon_drain();
+
+ private:
+  void accept(Fd socket);
+  void on_status(const Status& status);
+  void publish_version();
+  void check_drain();
+
+  IOLoop& loop_;
+  Address address_;
+  Duration stop_timeout_{};
+  ProxyState state_;
+  std::string instance_;
+  int page_version_ = 0;
+  int style_version_ = 0;
+  /// What a page load would show: a generation, or a failure.
+  std::optional<std::size_t> shown_;
+  Callback on_drained_;
+  Timer drain_timer_{loop_};
+  std::list<std::optional<Connection>> connections_;
+  std::vector<std::unique_ptr<AcceptHandler>> listeners_;
+};
+
+}  // namespace reloader

@@ -1,0 +1,150 @@
+#include "supervisor/ready/probe.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "loop/overloaded.hpp"
+#include "loop/text.hpp"
+#include "supervisor/ready/ports.hpp"
+#include "supervisor/ready/sock_diag.hpp"
+
+namespace reloader {
+namespace {
+
+/// A request that a starting server has swallowed is tried again after this long.
+constexpr Duration kRequestPatience = 10s;
+
+std::string describe_wait(const ReadySpec& spec) {
+  const std::uint16_t port = endpoint_of(spec).port;
+  return std::visit(
+      Overloaded{
+          [](const ready::Log& log) { return fmt::format("its output has not shown \"{}\"", log.text); },
+          [](const ready::Notify&) { return std::string("it has not sent READY=1"); },
+          [](const ready::Alive&) { return std::string("it has not been alive for long enough"); },
+          [&](const auto&) {
+            return port != 0 ? fmt::format("it does not listen on port {}", port)
+                             : "it listens on no port; if it never will, set ready to alive:TIME or log:TEXT";
+          },
+      },
+      spec);
+}
+
+}  // namespace
+
+Endpoint endpoint_of(const ReadySpec& spec) {
+  if (const auto* port = std::get_if<ready::Port>(&spec)) return port->endpoint;
+  const auto* http = std::get_if<ready::Http>(&spec);
+  return http != nullptr ? http->url.endpoint : Endpoint();
+}
+
+Probe::Probe(IOLoop& loop, Options options)
+    : loop_(loop), options_(std::move(options)), last_result_(describe_wait(options_.spec)) {
+  const std::uint16_t port = endpoint_of(options_.spec).port;
+  for (const int socket : options_.held_sockets) {
+    if (!unproven_socket_ || local_address(socket).port == port) unproven_socket_ = socket;
+  }
+}
+
+void Probe::prepare(Environment& environment) {
+  if (!std::holds_alternative<ready::Notify>(options_.spec)) return;
+  notifications_.emplace(loop_, "reloader-notify-", [this](std::string_view message) {
+    if (std::ranges::count(split(message, "\n"), "READY=1") > 0) pass();
+  });
+  environment["NOTIFY_SOCKET"] = '@' + notifications_->name();
+}
+
+void Probe::start() {
+  running_ = true;
+  started_ = loop_.time();
+  if (const auto* alive = std::get_if<ready::Alive>(&options_.spec))
+    alive_.call_later(alive->time, [this] { pass(); });
+  next_look_.call_later(1ms, [this] { look(); });
+}
+
+void Probe::stop() {
+  running_ = false;
+  next_look_.cancel();
+  alive_.cancel();
+  request_.reset();
+}
+
+void Probe::on_output(std::string_view bytes) {
+  const auto* log = std::get_if<ready::Log>(&options_.spec);
+  if (log == nullptr || passed_) return;
+  recent_output_ += bytes;
+  if (contains(recent_output_, log->text)) return pass();
+  recent_output_.erase(0, recent_output_.size() - std::min(recent_output_.size(), log->text.size()));
+}
+
+void Probe::pass() {
+  if (std::exchange(passed_, true)) return;
+  last_result_ = "it listens on no port for the proxy to forward to";
+  if (running_) next_look_.call_later(0s, [this] { look(); });
+}
+
+void Probe::look() {
+  const std::vector<Address> listening = addresses_of(options_.processes());
+  if (unproven_socket_) look_at_held_socket(listening);
+
+  // A held socket accepts connections whether or not the child does.
+  const Endpoint wanted = endpoint_of(options_.spec);
+  std::optional<Address> address = find_address(listening, wanted);
+  if (wanted.port == 0 && !options_.held_sockets.empty())
+    address = local_address(options_.held_sockets.front()).reachable();
+  const bool is_unproven =
+      address && unproven_socket_ && address->port == local_address(*unproven_socket_).port;
+  if (is_unproven && !passed_)
+    last_result_ = "it has not accepted a connection on the socket that it was given";
+
+  if (const auto* http = std::get_if<ready::Http>(&options_.spec); http != nullptr && address && !passed_) {
+    fetch(*address, http->url);
+  } else if (std::holds_alternative<ready::Port>(options_.spec)) {
+    passed_ = passed_ || (address && !is_unproven);
+  }
+
+  const bool is_ready = passed_ && (address || !options_.for_proxy);
+  const bool awaits_signal =
+      !passed_ && wanted.port == 0 && !std::holds_alternative<ready::Port>(options_.spec);
+  if ((!is_ready && !awaits_signal) || (unproven_socket_ && !warned_)) {
+    const Duration elapsed = loop_.time() - started_;
+    const Duration longest = options_.for_proxy && elapsed < 30s ? Duration(3ms) : Duration(5s);
+    next_look_.call_later(std::clamp<Duration>(elapsed / 20, request_ ? 3ms : 1ms, longest),
+                          [this] { look(); });
+  }
+  if (is_ready && !std::exchange(reported_, true)) options_.on_ready(address);
+}
+
+void Probe::look_at_held_socket(const std::vector<Address>& listening) {
+  const Address held = local_address(*unproven_socket_);
+  const std::uint32_t length = accept_queue_length(*unproven_socket_);
+  if (length < std::exchange(queue_length_, length)) return unproven_socket_.reset();
+  if (length == 0) {
+    begin_connect(held.reachable());  // Closed at once, but it stays in the queue until it is accepted.
+    queue_length_ = 1;
+  }
+  const auto is_own = [&](const Address& address) {
+    return std::ranges::none_of(options_.held_sockets,
+                                [&](int socket) { return local_address(socket).port == address.port; });
+  };
+  const Duration patience = std::ranges::any_of(listening, is_own) ? 1s : 5s;
+  if (loop_.time() - started_ < patience || std::exchange(warned_, true)) return;
+  options_.on_warning(
+      fmt::format("the server has not accepted on port {}, so clients hang; make it use descriptor 3 "
+                  "(LISTEN_FDS), or use --proxy "
+                  "in place of --listen",
+                  held.port));
+}
+
+void Probe::fetch(const Address& address, const Url& url) {
+  if (request_ && loop_.time() - requested_ < kRequestPatience) return;
+  if (requested_ == TimePoint()) last_result_ = fmt::format("GET {} has had no answer", url.text());
+  requested_ = loop_.time();
+  request_.emplace(loop_, address, url, [this](const HttpGet::Result& result) {
+    last_result_ = result.description;
+    if (result.status >= 200 && result.status < 400) pass();
+    request_.reset();
+  });
+}
+
+}  // namespace reloader

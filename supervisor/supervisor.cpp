@@ -1,0 +1,225 @@
+#include "supervisor/supervisor.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace reloader {
+namespace {
+
+using Level = event::Notice::Level;
+
+bool answers_to(const Service& service, const std::string& name) {
+  return name.empty() || service.settings().title() == name;
+}
+
+bool has_exited(const Service& service) {
+  const Status& status = service.status();
+  return !status.pid && (status.phase == Status::Phase::exited || status.phase == Status::Phase::failed);
+}
+
+bool comes_after(const Service& service, const Service& other) {
+  return std::ranges::count(service.settings().after, other.settings().name) > 0;
+}
+
+}  // namespace
+
+Supervisor::Supervisor(Host& host, std::optional<autoreload::Options> watch)
+    : host_(host), watch_options_(std::move(watch)) {}
+
+void Supervisor::apply(const std::vector<ServiceSettings>& services, const std::string& cause) {
+  advance_soon();
+  for (const ServiceSettings& settings : services) {
+    const auto known = std::ranges::find(
+        members_, settings.name, [](const Member& member) { return member.service->settings().name; });
+    try {
+      known == members_.end() ? add(settings) : update(*known, settings, cause);
+    } catch (const AlreadyRunning&) {
+      if (!settings.is_implied) throw;
+    }
+  }
+  has_applied_ = true;
+  for (Member& member : members_) {
+    member.retired =
+        std::ranges::count(services, member.service->settings().name, &ServiceSettings::name) == 0;
+  }
+  relabel();
+}
+
+void Supervisor::add(const ServiceSettings& settings) {
+  std::list<Member> added(1);  // Joins the others only when it is complete.
+  Member& member = added.front();
+  if (watch_options_) {
+    member.lock.emplace(settings);
+    Watcher& watcher = autoreload::start(host_.loop, *watch_options_);
+    if (!watching_) watching_.emplace(watcher, host_.loop);
+  }
+  member.proxy = open_proxy(settings);
+  member.service.emplace(
+      Service::Surroundings{
+          .host = host_,
+          .watching = watching_ ? &*watching_ : nullptr,
+          .lock = member.lock ? member.lock->fd() : -1,
+          .is_original = !has_applied_,
+          .emit = [this, &member](const Event& event) { on_event(member, event); },
+          .drain = [&member](const Callback& done) { member.proxy ? member.proxy->drain(done) : done(); },
+      },
+      settings);
+  members_.splice(members_.end(), added);
+}
+
+void Supervisor::update(Member& member, const ServiceSettings& settings, const std::string& cause) {
+  const bool moves_proxy = settings.child.proxy != member.service->settings().child.proxy;
+  std::unique_ptr<Proxy> proxy = moves_proxy ? open_proxy(settings) : nullptr;
+  member.service->reconfigure(settings, cause);
+  if (moves_proxy) {
+    if (member.proxy) member.proxy->abandon_drain();
+    member.proxy = std::move(proxy);
+  }
+  if (member.proxy) member.proxy->configure(settings);
+}
+
+std::unique_ptr<Proxy> Supervisor::open_proxy(const ServiceSettings& settings) {
+  if (!settings.child.proxy) return nullptr;
+  auto proxy = std::make_unique<Proxy>(host_.loop, settings);
+  emit({settings.name, 0, event::Notice{Level::info, "proxy on " + proxy->address().url()}});
+  return proxy;
+}
+
+void Supervisor::relabel() {
+  constexpr std::array kColours{36, 33, 32, 35, 34, 96, 93, 92, 95, 94};
+  const std::vector<Service*> all = services();
+  std::size_t width = 0;
+  for (const Service* service : all) width = std::max(width, service->settings().name.size());
+  for (std::size_t at = 0; at < all.size(); ++at) {
+    const Label label{fmt::format("{:{}}", all[at]->settings().name, width),
+                      kColours.at(at % kColours.size())};
+    all[at]->set_label(all.size() > 1 ? std::optional(label) : std::nullopt);
+  }
+}
+
+bool Supervisor::restart(const std::string& name, const std::string& cause, bool with_build) {
+  for (Member& member : members_) {
+    if (member.retired || !answers_to(*member.service, name)) continue;
+    member.held_down = false;
+    member.service->restart(cause, with_build);
+  }
+  advance();
+  return !services(name).empty();
+}
+
+bool Supervisor::stop(const std::string& name) {
+  for (Member& member : members_) member.held_down = member.held_down || answers_to(*member.service, name);
+  if (std::ranges::all_of(members_, [](const Member& member) { return member.held_down || member.retired; }))
+    shut_down();
+  advance();
+  return !services(name).empty();
+}
+
+void Supervisor::revive(const std::string& cause) {
+  for (Service* service : services()) {
+    if (has_exited(*service)) service->restart(cause, true);
+  }
+}
+
+bool Supervisor::can_revive() const {
+  return std::ranges::any_of(members_, [](const Member& member) { return has_exited(*member.service); });
+}
+
+void Supervisor::shut_down() {
+  shutting_down_ = true;
+  for (Member& member : members_) {
+    if (member.lock) member.lock->give_way();
+  }
+  advance_soon();
+}
+
+void Supervisor::kill() {
+  shut_down();
+  for (Member& member : members_) member.service->kill();
+}
+
+std::vector<Service*> Supervisor::services(const std::string& name) {
+  std::vector<Service*> found;
+  for (Member& member : members_) {
+    if (!member.retired && answers_to(*member.service, name)) found.push_back(&*member.service);
+  }
+  return found;
+}
+
+Status Supervisor::status_of(const Service& service) const {
+  Status status = service.status();
+  if (config_problem && status.outlook == Status::Outlook::ready) {
+    status.outlook = Status::Outlook::outdated;
+    status.result = *config_problem;
+  }
+  for (const Service* awaited = awaited_by(service); awaited != nullptr; awaited = awaited_by(*awaited)) {
+    status.result = "waiting for " + awaited->settings().name;
+    if (awaited->status().outlook != Status::Outlook::failed) continue;
+    status.outlook = Status::Outlook::failed;
+    status.result += ": " + awaited->status().result;
+    status.output = awaited->status().output;
+    break;
+  }
+  return status;
+}
+
+void Supervisor::on_event(Member& member, const Event& event) {
+  if (member.proxy) member.proxy->observe(event);
+  emit(event);
+  const Service& service = *member.service;
+  if (const auto* late = std::get_if<event::NotReady>(&event.what); late != nullptr && !late->matters) {
+    const auto waits = [&](const Member& other) { return awaited_by(*other.service) == &service; };
+    if (std::ranges::any_of(members_, waits))
+      emit({event.service, event.generation, event::Notice{Level::warning, late->problem}});
+  }
+  if (const auto* exit = std::get_if<event::Exited>(&event.what);
+      exit != nullptr && exit->next == ExitPolicy::quit)
+    shut_down();
+  if (std::holds_alternative<Status>(event.what)) advance_soon();
+}
+
+void Supervisor::advance_soon() {
+  if (!advance_timer_.is_pending()) advance_timer_.call_later(0s, [this] { advance(); });
+}
+
+void Supervisor::advance() {
+  // A service that has left the configuration may hold the port of one that has joined it.
+  const bool is_making_room = std::ranges::any_of(
+      members_, [](const Member& member) { return member.retired && !member.service->state().is_down(); });
+  for (Member& member : members_) {
+    Service& service = *member.service;
+    if (member.held_down || member.retired || shutting_down_) {
+      if (service.state().wanted && !(shutting_down_ && has_live_dependents(service))) service.stop();
+    } else if (!service.state().wanted && service.is_armed() && !is_making_room &&
+               awaited_by(service) == nullptr) {
+      service.start();
+    }
+  }
+  const auto is_over = [](const Member& member) {
+    return !member.service->state().wanted && member.service->state().is_down();
+  };
+  members_.remove_if([&](const Member& member) { return member.retired && is_over(member); });
+  if (shutting_down_ && std::ranges::all_of(members_, is_over)) std::exchange(on_finished, [] {})();
+}
+
+const Service* Supervisor::awaited_by(const Service& service) const {
+  if (service.state().wanted || service.settings().after.empty()) return nullptr;
+  for (const Member& member : members_) {
+    if (comes_after(service, *member.service) && !member.service->has_been_ready()) return &*member.service;
+  }
+  return nullptr;
+}
+
+bool Supervisor::has_live_dependents(const Service& service) const {
+  return std::ranges::any_of(members_, [&](const Member& member) {
+    const Service& other = *member.service;
+    return comes_after(other, service) && (other.state().wanted || !other.state().is_down());
+  });
+}
+
+void Supervisor::emit(const Event& event) const {
+  for (const Observer& observer : observers_) observer(event);
+}
+
+}  // namespace reloader

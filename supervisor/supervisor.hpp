@@ -1,0 +1,83 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "supervisor/control/project_lock.hpp"
+#include "supervisor/proxy/proxy.hpp"
+#include "supervisor/service.hpp"
+#include "watcher/autoreload.hpp"
+
+namespace reloader {
+
+/// All services of one reloader: it starts and stops them in order, and passes their events on.
+class Supervisor : Immovable {
+ public:
+  /// Without `watch` nothing is watched or locked, as `smoke` wants it.
+  Supervisor(Host& host, std::optional<autoreload::Options> watch);
+
+  void add_observer(Observer observer) { observers_.push_back(std::move(observer)); }
+  /// Reports something that concerns no one service.
+  void notify(event::Notice::Level level, const std::string& text) const {
+    emit({{}, 0, event::Notice{level, text}});
+  }
+
+  /// Makes these the services, starting, stopping or restarting only what differs. Throws if a lock or a
+  /// port cannot be had; the service concerned, and those after it, then stay as they were.
+  void apply(const std::vector<ServiceSettings>& services, const std::string& cause);
+
+  // An empty name means every service. These return false if no service has the name.
+  bool restart(const std::string& name, const std::string& cause, bool with_build = true);
+  bool stop(const std::string& name);
+  /// Restarts the services whose child has exited.
+  void revive(const std::string& cause);
+  bool can_revive() const;
+
+  /// Stops everything, dependents first, and then calls `on_finished`.
+  void shut_down();
+  /// Shuts down with SIGKILL.
+  void kill();
+  bool is_shutting_down() const { return shutting_down_; }
+  Callback on_finished = [] {};
+
+  /// Why the last edit of the configuration could not be applied.
+  std::optional<std::string> config_problem;
+
+  std::vector<Service*> services(const std::string& name = {});
+  /// A service's own status, unless it waits for one that has failed or runs on outdated settings.
+  Status status_of(const Service& service) const;
+
+ private:
+  struct Member {
+    std::optional<ProjectLock> lock;
+    std::unique_ptr<Proxy> proxy;
+    std::optional<Service> service;
+    bool held_down = false;  ///< By `reloader stop SERVICE`.
+    bool retired = false;    ///< No longer in the configuration.
+  };
+
+  void add(const ServiceSettings& settings);
+  void update(Member& member, const ServiceSettings& settings, const std::string& cause);
+  std::unique_ptr<Proxy> open_proxy(const ServiceSettings& settings);
+  void relabel();
+  void on_event(Member& member, const Event& event);
+  void advance_soon();
+  void advance();
+  const Service* awaited_by(const Service& service) const;
+  bool has_live_dependents(const Service& service) const;
+  void emit(const Event& event) const;
+
+  Host& host_;
+  std::optional<autoreload::Options> watch_options_;
+  std::optional<Watching> watching_;
+  std::vector<Observer> observers_;
+  std::list<Member> members_;
+  bool has_applied_ = false;
+  bool shutting_down_ = false;
+  Timer advance_timer_{host_.loop};
+};
+
+}  // namespace reloader

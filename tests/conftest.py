@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Iterator
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness.project import Project
+
+MODES = {"epoll": [], "select": ["--loop", "select"], "poll": ["--poll", "--interval", "50ms"]}
+
+
+def _open(scratch: Path, mode: str) -> Iterator[Project]:
+    project = Project(scratch, MODES[mode])
+    yield project
+    try:
+        project.close()
+    finally:
+        for instance in project.instances:
+            print(instance.transcript())
+
+
+@pytest.fixture
+def project(tmp_path: Path) -> Iterator[Project]:
+    """A project whose reloaders run on their defaults."""
+    yield from _open(tmp_path, "epoll")
+
+
+@pytest.fixture(params=list(MODES))
+def each_mode(tmp_path: Path, request: pytest.FixtureRequest) -> Iterator[Project]:
+    """A project for each back end of the loop, and one that polls."""
+    yield from _open(tmp_path, request.param)

@@ -1,0 +1,143 @@
+"""A running reloader, seen through its JSON log and its children's output."""
+
+import json
+import os
+import signal
+import subprocess
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Callable, Generic, Optional, TypeVar
+
+from harness.system import DEADLINE
+
+Event = dict[str, Any]
+T = TypeVar("T")
+
+
+class Feed(Generic[T]):
+    """Items that arrive over time. Each next() goes on from where the last one ended."""
+
+    def __init__(self) -> None:
+        self.items: list[T] = []
+        self._cursor = 0
+        self._ended = False
+        self._arrived = threading.Condition()
+
+    def add(self, item: T) -> None:
+        with self._arrived:
+            self.items.append(item)
+            self._arrived.notify_all()
+
+    def end(self) -> None:
+        with self._arrived:
+            self._ended = True
+            self._arrived.notify_all()
+
+    def next(self, test: Callable[[T], bool], what: str, deadline: float = DEADLINE) -> T:
+        found: list[T] = []
+
+        def look() -> bool:
+            while not found and self._cursor < len(self.items):
+                self._cursor += 1
+                if test(self.items[self._cursor - 1]):
+                    found.append(self.items[self._cursor - 1])
+            return bool(found) or self._ended
+
+        with self._arrived:
+            self._arrived.wait_for(look, deadline)
+        assert found, f"never saw {what}"
+        return found[0]
+
+
+@dataclass
+class Start:
+    """The line that test_child prints."""
+
+    time: float
+    generation: int
+    changed: list[str]
+    content: str
+
+    @staticmethod
+    def parse(line: str) -> Optional["Start"]:
+        fields = line.rpartition(" | ")[2].split("\t")
+        if len(fields) != 4 or not fields[0].isdigit():
+            return None
+        changed = sorted(filter(None, fields[2].split(",")))
+        return Start(int(fields[0]) / 1e9, int(fields[1]), changed, fields[3].rstrip(","))
+
+
+class Instance:
+    def __init__(self, argv: list[str], folder: Path, environment: dict[str, str]) -> None:
+        self.events: Feed[Event] = Feed()
+        self.lines: Feed[str] = Feed()
+        self.starts: Feed[Start] = Feed()
+        self.process = subprocess.Popen(
+            argv,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        self.pid = self.process.pid
+        self._reader = threading.Thread(target=self._read, args=(self.process.stdout,), daemon=True)
+        self._reader.start()
+
+    def _read(self, stream: IO[bytes]) -> None:
+        for raw in stream:
+            line = raw.decode(errors="replace").rstrip("\n")
+            # A child that shares the pipe may have left its line unfinished.
+            line, brace, event = line.partition('{"event":')
+            if line or not brace:
+                self.lines.add(line)
+            if brace:
+                self.events.add(json.loads(brace + event))
+            elif start := Start.parse(line):
+                self.starts.add(start)
+        stream.close()
+        self.events.end()
+        self.lines.end()
+        self.starts.end()
+
+    def event(self, name: str, **fields: object) -> Event:
+        wanted = {"event": name, **fields}
+        return self.events.next(lambda event: all(event.get(k) == v for k, v in wanted.items()), str(wanted))
+
+    def all(self, name: str) -> list[Event]:
+        return [event for event in self.events.items if event["event"] == name]
+
+    def notice(self, text: str) -> Event:
+        return self.events.next(lambda event: text in event["message"], f"the message {text!r}")
+
+    def notices(self, text: str) -> list[Event]:
+        return [event for event in self.events.items if text in event["message"]]
+
+    def line(self, text: str) -> str:
+        return self.lines.next(lambda line: text in line, f"the output {text!r}")
+
+    def start(self, content: Optional[str] = None) -> Start:
+        """The next start of test_child; or the next that shows `content`."""
+        return self.starts.next(lambda start: content in (None, start.content), f"a start with {content!r}")
+
+    def port(self, **fields: object) -> int:
+        return int(self.event("ready", **fields)["port"])
+
+    def send(self, number: signal.Signals) -> None:
+        os.kill(self.pid, number)
+
+    def finish(self) -> int:
+        code = self.process.wait(DEADLINE)
+        self._reader.join(2)
+        return code
+
+    def stop(self) -> int:
+        self.process.terminate()
+        self.process.send_signal(signal.SIGCONT)
+        return self.finish()
+
+    def transcript(self) -> str:
+        events = [f"{e['time'] % 100:7.3f} {e['service'] or ''} {e['message']}" for e in self.events.items[-60:]]
+        return "\n".join([*events, "-- output:", *(line[:300] for line in self.lines.items[-60:])])
