@@ -32,7 +32,7 @@ Explanation explain_for(const ServiceSettings& service, const std::string& path,
   const Triage triage(service);
   if (const Rule* rule = triage.rule_for(path)) {
     explanation.reason += fmt::format("; the rule at {} applies", rule->match.front().origin);
-  } else if (triage.is_plain_compiled_source(path) && skips_compiled_sources(service)) {
+  } else if (triage.is_out_of_reach(path)) {
     return {false, "it is a compiled source, and with no --build only a rebuilt executable restarts"};
   }
   return explanation;

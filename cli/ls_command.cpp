@@ -33,9 +33,9 @@ int ls_command(const Invocation& invocation) {
   auto subscription = subscriptions.begin();
   for (const ServiceSettings& service : project.services) {
     const Triage triage(service);
-    const bool skips = skips_compiled_sources(service);
+
     for (std::string& path : (subscription++)->files()) {
-      if (!skips || !triage.is_plain_compiled_source(path)) paths.push_back(std::move(path));
+      if (!triage.is_out_of_reach(path)) paths.push_back(std::move(path));
     }
     for (const Module& module : declared_modules(service)) {
       if (is_file(module.path)) paths.push_back(module.path);

@@ -297,7 +297,7 @@ void Service::on_child_exited(int generation, const ExitStatus& status) {
     result_ = status.describe();
     failure_output_ = child_->job().output();
   }
-  if (feed_) feed_->on_exited(!status.succeeded());
+  if (feed_ && !status.succeeded()) feed_->on_failure();
   post(input::Exited{generation, status});
   // The executable may have been caught in mid-link, and come back with its old bytes, which is no change.
   const bool may_pass = status.start_error.ends_with(std::strerror(ETXTBSY)) ||

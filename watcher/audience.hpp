@@ -10,10 +10,11 @@
 namespace reloader {
 
 struct Change {
+  enum class What { written, touched, removed };
   std::string path;  ///< As the user knows it, perhaps through a symlink.
   std::string real;
   bool is_module = false;
-  bool removed = false;
+  What what = What::written;
 };
 
 /// Whoever a file is watched for: the trees of one WatchSpec, or the modules of one subscription.

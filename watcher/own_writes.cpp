@@ -77,8 +77,9 @@ bool OwnWrites::moved_with_its_folder(const std::string& real, const FileInfo& i
     const auto found = claims_.find(folder);
     if (found == claims_.end()) continue;
     const Claim& claim = found->second;
-    if (info.kind == FileKind::missing) return WallClock::now() - claim.time < kLongestCall;
-    return claim.left.kind == FileKind::folder && info.changed <= claim.left.changed;
+    const bool is_recent = WallClock::now() - claim.time < kLongestCall;
+    const bool came_with_it = claim.left.kind == FileKind::folder && info.changed <= claim.left.changed;
+    if (info.kind == FileKind::missing ? is_recent : came_with_it || (claim.begun && is_recent)) return true;
   }
   return false;
 }

@@ -138,8 +138,9 @@ std::optional<TimePoint> Suspects::examine(const std::string& real, Suspect& sus
   const ContentHash hash = info.size <= kSmallFile || could_be_same ? hash_file(real, info) : kUnknownHash;
   if (hash == kUnknownHash && inspect(real).stamp != info.stamp) return now + 1ms;
   const bool changed = entry == nullptr || is_change(*entry, info, hash, suspect.hints, folder->listed_at);
+  const bool same_bytes = could_be_same && hash == entry->hash;
   folder->files[name_of(real)].accept(info, hash);
-  if (changed) report(real, *folder, false);
+  if (changed) report(real, *folder, same_bytes ? Change::What::touched : Change::What::written);
   return std::nullopt;
 }
 
@@ -171,17 +172,17 @@ void Suspects::note_absence(const std::string& real, Folder& folder, FileEntry& 
     return;
   }
   folder.files.erase(name_of(real));
-  report(real, folder, true);
+  report(real, folder, Change::What::removed);
   index_.erase_if_unused(folder);
 }
 
-void Suspects::report(const std::string& real, Folder& folder, bool removed) {
+void Suspects::report(const std::string& real, Folder& folder, Change::What what) {
   for (const View& view : folder.views) {
     if (wants_file(view, folder, name_of(real)))
-      view.top->audience->tell({view.path_of(real), real, false, removed});
+      view.top->audience->tell({view.path_of(real), real, false, what});
   }
   for (const Target* target : targets_.ending_at(real)) {
-    target->audience().tell({target->path(), real, target->role() != Target::Role::link, removed});
+    target->audience().tell({target->path(), real, target->role() != Target::Role::link, what});
   }
   if (name_of(real) == ".gitignore") index_.enqueue(folder);
   if (folder.is_polled() && std::ranges::count(recently_changed_, real) == 0) {

@@ -46,7 +46,7 @@ void Target::inherit(int links_followed, const GitRules& inherited) {
 void Target::report(bool removed) const {
   // What a program writes when it makes or moves a symlink is the link, not the file at its end.
   audience_.tell({path_, resolution_.hops.empty() ? resolution_.real : resolution_.hops.front(),
-                  role_ != Role::link, removed});
+                  role_ != Role::link, removed ? Change::What::removed : Change::What::written});
 }
 
 void Target::follow() {

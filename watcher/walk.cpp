@@ -1,7 +1,6 @@
 #include "watcher/walk.hpp"
 
 #include <algorithm>
-#include <ctime>
 
 #include "watcher/builtin_rules.hpp"
 #include "watcher/path.hpp"
@@ -11,13 +10,6 @@ namespace {
 
 /// Ends chains of symlinked folders, and lets a ring of them that nothing else leads to die out.
 constexpr int kMostLinksFollowed = 16;
-
-/// The clock that the kernel stamps files with.
-WallTime file_clock() {
-  timespec now{};
-  ::clock_gettime(CLOCK_REALTIME_COARSE, &now);
-  return to_wall_time(now);
-}
 
 bool wants_folder(const Folder& folder, std::string_view name) {
   return std::ranges::any_of(folder.views, [&](const View& view) {
@@ -177,6 +169,7 @@ std::vector<View> Walk::inherited_views(const Folder& folder) {
 }
 
 void Walk::update_files(Folder& folder, const Listing& listing) {
+  const WallTime now = WallClock::now();
   FileTable files;
   const auto known = folder.files.entries();
   auto next = known.begin();
@@ -208,7 +201,7 @@ void Walk::update_files(Folder& folder, const Listing& listing) {
       suspects_.raise(join_path(folder.path, name));
     } else if (wanted) {
       files.append(name);
-      folder.listed_at = file_clock();
+      folder.listed_at = now;
     } else if (name == ".gitignore" && !paths.empty()) {
       suspects_.raise(join_path(folder.path, name));
     }

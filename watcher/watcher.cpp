@@ -235,6 +235,13 @@ std::vector<std::string> Subscription::files() const {
 std::vector<Change> Subscription::collect_changes() {
   std::vector<Change> changes = std::exchange(module_audience_.inbox, {});
   if (trees_) changes.insert(changes.end(), trees_->audience.inbox.begin(), trees_->audience.inbox.end());
+  // A file can be both a module and part of a tree.
+  std::set<std::string> modules;
+  for (const Change& change : changes) {
+    if (change.is_module) modules.insert(change.path);
+  }
+  std::erase_if(changes,
+                [&](const Change& change) { return !change.is_module && modules.contains(change.path); });
   return changes;
 }
 

@@ -11,12 +11,12 @@ namespace reloader {
 using lifecycle::Calm;
 
 Gate::Gate(IOLoop& loop, const ServiceSettings& settings, const Subscription& subscription,
-           Authorship& authorship, Callback look_at_writers)
+           Authorship& authorship, std::function<std::vector<pid_t>()> processes)
     : loop_(loop),
       settings_(settings),
       subscription_(subscription),
       authorship_(authorship),
-      look_at_writers_(std::move(look_at_writers)),
+      processes_(std::move(processes)),
       settle_(settings.debounce) {
   if (const auto tree = find_work_tree(settings.trees.project_root))
     index_lock_ = tree->git_folder + "/index.lock";
@@ -47,7 +47,7 @@ bool Gate::has_open_questions() {
     const auto is_a_log = [&] { return authorship_.author_of(question.real) == Authorship::Author::child; };
     if (!is_a_log() && loop_.time() - looked_at_writers_ > 50ms) {
       looked_at_writers_ = loop_.time();
-      look_at_writers_();
+      authorship_.claim_open_files(processes_(), false);
       authorship_.claim_piped_output();
     }
     return !is_a_log();

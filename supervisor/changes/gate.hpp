@@ -12,9 +12,8 @@ namespace reloader {
 /// Says whether the files are fit to be acted on: quiet, none half-written, git done, the executable there.
 class Gate {
  public:
-  /// `look_at_writers` should have the open files of the child claimed.
   Gate(IOLoop& loop, const ServiceSettings& settings, const Subscription& subscription,
-       Authorship& authorship, Callback look_at_writers);
+       Authorship& authorship, std::function<std::vector<pid_t>()> processes);
 
   void reconfigure() { settle_ = Settle(settings_.debounce); }
   Settle& settle() { return settle_; }
@@ -39,7 +38,7 @@ class Gate {
   const ServiceSettings& settings_;
   const Subscription& subscription_;
   Authorship& authorship_;
-  Callback look_at_writers_;
+  std::function<std::vector<pid_t>()> processes_;
   Settle settle_;
   std::optional<std::string> index_lock_;
   TimePoint patient_since_;

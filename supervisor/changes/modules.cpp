@@ -84,11 +84,6 @@ bool runs_prebuilt_executable(const ServiceSettings& settings) {
   return (is_within(*executable, root) || is_within(*real, root)) && classify_binary(*real) != Binary::none;
 }
 
-bool skips_compiled_sources(const ServiceSettings& settings) {
-  const bool asked_for = !settings.watches_default_tree || !settings.trees.extensions.empty();
-  return !settings.child.build && !asked_for && runs_prebuilt_executable(settings);
-}
-
 void Modules::reset() {
   ignore_ = compile_patterns(settings_.trees.ignore);
   const std::set<std::string> old = std::exchange(declared_, {});

@@ -26,9 +26,6 @@ std::optional<std::string> executable_of(const ChildSettings& child);
 /// Whether the command is a native executable inside the project, which a change of its sources cannot reach.
 bool runs_prebuilt_executable(const ServiceSettings& settings);
 
-/// Whether a compiled source could only restart the same old executable, and nobody has asked for that.
-bool skips_compiled_sources(const ServiceSettings& settings);
-
 /// Keeps a subscription's modules in step with what the child turns out to load.
 class Modules {
  public:

@@ -11,10 +11,6 @@ namespace {
 
 using lifecycle::Effect;
 
-bool is_native_code(const Change& change) {
-  return change.is_module && classify_binary(change.path) != Binary::none;
-}
-
 Consequence apply(const Rule& rule) {
   Consequence consequence{{.build = rule.run.has_value(), .refresh = rule.then == Rule::Then::browser},
                           rule.run};
@@ -25,19 +21,27 @@ Consequence apply(const Rule& rule) {
 
 }  // namespace
 
+bool is_native_code(const Change& change) {
+  return change.is_module && classify_binary(change.path) != Binary::none;
+}
+
 Triage::Triage(const ServiceSettings& settings) : settings_(&settings) {
   for (const Rule& rule : settings.rules) rule_patterns_.push_back(compile_patterns(rule.match));
+  look_at_executable();
+}
+
+void Triage::look_at_executable() {
+  is_prebuilt_ = runs_prebuilt_executable(*settings_);
 }
 
 std::optional<Consequence> Triage::judge(const Change& change, bool build_makes_modules) const {
   if (is_native_code(change)) return Consequence{{Effect::restart}};  // It is built already.
   if (const Rule* rule = rule_for(change.path)) return apply(*rule);
   const bool is_source = !change.is_module && is_compiled_source(change.path);
-  if (is_source && skips_compiled_sources(*settings_)) return std::nullopt;
+  if (is_source && is_out_of_reach(change.path)) return std::nullopt;
 
   const bool builds = settings_->child.build.has_value();
-  const bool only_through_modules =
-      builds && is_source && (build_makes_modules || runs_prebuilt_executable(*settings_));
+  const bool only_through_modules = builds && is_source && (build_makes_modules || is_prebuilt_);
   return Consequence{{only_through_modules ? Effect::revive : reload_effect(change), builds}};
 }
 
@@ -52,8 +56,10 @@ const Rule* Triage::rule_for(const std::string& path) const {
   return nullptr;
 }
 
-bool Triage::is_plain_compiled_source(const std::string& path) const {
-  return is_compiled_source(path) && rule_for(path) == nullptr;
+bool Triage::is_out_of_reach(const std::string& path) const {
+  const bool asked_for = !settings_->watches_default_tree || !settings_->trees.extensions.empty();
+  return is_prebuilt_ && !settings_->child.build && !asked_for && is_compiled_source(path) &&
+         rule_for(path) == nullptr;
 }
 
 Effect Triage::reload_effect(const Change& change) const {

@@ -143,6 +143,7 @@ def test_a_child_that_writes_at_each_start_settles_and_others_still_count(each_m
     run = project.run("--ready", "alive:1s", "--", "sh", "start.sh")
     assert run.event("ready")["generation"] <= 5
     project.expect_no_restart(run, run.starts.items[-1])
+    run.event("ready")
     project.write("state", "by a person")
     assert run.start().changed == ["state"]
 

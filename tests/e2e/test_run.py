@@ -120,7 +120,7 @@ def test_arguments_and_dotenv_are_watched_though_ignored_but_logs_are_not(each_m
     project = each_mode
     project.write(".gitignore", ".env\nlocal/\n")
     for name in ("local/x.yaml", "local/out.log", "local/trace", "../shared.conf", "sentinel.txt"):
-        project.write(name, "1")
+        project.write(name, "0")
     arguments = ["--config=local/x.yaml", "local/out.log", "--log-file", "local/trace", "../shared.conf"]
     run = project.run("-i", "local", "--", CHILD, *arguments)
     run.start()

@@ -13,8 +13,8 @@ PYTHON_FILES = {
         import signal, sys, time
         sys.path.append("../sibling")
         import used, shared
-        signal.signal(signal.SIGUSR2, lambda *_: print("lazy", __import__("lazy").WORD))
-        print("loaded", used.WORD, shared.WORD)
+        signal.signal(signal.SIGUSR2, lambda *_: print("lazy " + __import__("lazy").WORD))
+        print(f"loaded {used.WORD} {shared.WORD}")
         time.sleep(600)
     """,
 }
@@ -49,7 +49,7 @@ def test_loaded_files_count_and_no_others(each_mode: Project, kind: str) -> None
     run.event("ready")
 
     say("unused", "two")
-    say("lazy", "two")
+    say("lazy", "second")
     project.write("README", "new")
     say("used", "two")
     assert next_change(run) == [f"used.{extension}"]
@@ -60,7 +60,7 @@ def test_loaded_files_count_and_no_others(each_mode: Project, kind: str) -> None
     pid = run.event("started")["pid"]
     run.line("loaded two two")
     os.kill(pid, signal.SIGUSR2)
-    run.line("lazy two")
+    run.line("lazy second")
     say("lazy", "three")
     assert next_change(run) == [f"lazy.{extension}"]
 
@@ -77,6 +77,16 @@ def test_a_file_that_is_no_longer_loaded_stops_counting(project: Project) -> Non
     assert len(run.all("started")) == 2
 
 
+def test_bytecode_that_went_stale_while_nobody_watched_is_not_left_running(project: Project) -> None:
+    project.write("main.py", "import words, time; print('says ' + words.WORD); time.sleep(600)")
+    source = project.write("words.py", "WORD = 'old'")
+    project.sh(f"{PYTHON} -m compileall -q words.py")
+    second = source.stat().st_mtime_ns // 10**9 * 10**9
+    os.utime(next(project.root.rglob("words.*.pyc")), ns=(second, second))
+    os.utime(project.write("words.py", "WORD = 'new'"), ns=(second + 1, second + 1))
+    project.run("--trace", "--", PYTHON, "main.py").line("says new")
+
+
 def test_while_the_child_fails_the_tree_is_watched(project: Project) -> None:
     project.write("main.py", "import missing, time; print('up'); time.sleep(600)")
     run = project.run("--trace", "--ready", "log:up", "--", PYTHON, "main.py")
@@ -91,4 +101,4 @@ def test_a_static_binary_falls_back_to_the_tree(project: Project) -> None:
     run.start("one")
     project.write("app.txt", "two")
     run.start("two")
-    run.notice("--trace cannot see what it reads; watching the whole project")
+    assert len(run.notices("--trace cannot see what it reads; watching the whole project")) == 1

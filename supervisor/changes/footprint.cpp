@@ -1,0 +1,131 @@
+#include "supervisor/changes/footprint.hpp"
+
+#include <algorithm>
+
+#include "watcher/bytecode.hpp"
+#include "watcher/elf.hpp"
+#include "watcher/path.hpp"
+
+namespace reloader {
+namespace {
+
+using Level = event::Notice::Level;
+
+/// A child that has run this long is no longer taken to be failing.
+constexpr Duration kEstablished = 2s;
+
+FileInfo inspect_target(const std::string& path) {
+  return inspect(real_path(path).value_or(path));
+}
+
+}  // namespace
+
+void Footprint::configure() {
+  modules_.reset();
+  subscription_.watch_trees(settings_.watch_spec(on_tree_), handlers_.on_armed);
+}
+
+void Footprint::on_spawn() {
+  authorship_.catch_up();
+  authorship_.stop_tracing_child();
+  modules_.on_spawn();
+  missed_.clear();
+  running_since_ = loop_.time();
+  spawned_at_ = WallClock::now();
+  look_timer_.call_later(20ms, [this] { keep_looking(); });
+}
+
+void Footprint::prepare(Environment& environment, bool for_proof) {
+  const auto cache = environment.find("PYTHONPYCACHEPREFIX");
+  const bool has_cache = cache != environment.end() && !cache->second.empty();
+  python_cache_ = has_cache ? absolute_path(cache->second, settings_.child.command.folder) : "";
+  if (settings_.child.trace) {
+    authorship_.trace_child(environment,
+                            [this](const std::string& path, bool outdated) { on_read(path, outdated); });
+  } else if (for_proof) {
+    authorship_.trace_child(environment, {});
+  }
+}
+
+void Footprint::on_ready() {
+  look();
+  leave_tree();
+}
+
+void Footprint::on_failure() {
+  running_since_.reset();
+  look_timer_.cancel();
+  modules_.on_failure();
+  fall_back_to_tree("the child has failed", WallClock::now());
+}
+
+bool Footprint::has_not_loaded(const Change& change) {
+  if (!change.is_module || !running_since_ || !modules_.is_left_over(change.path)) return false;
+  const Modules::Findings findings = look();
+  if (!modules_.is_left_over(change.path)) return findings.current.contains(change.real);
+  return !findings.current.empty() && !subscription_.is_in_trees(change.real);
+}
+
+void Footprint::remove_bytecode_of(const std::string& source) const {
+  remove_bytecode(source, python_cache_);
+}
+
+Modules::Findings Footprint::look() {
+  const std::vector<pid_t> processes = handlers_.processes();
+  Modules::Findings findings = modules_.discover(processes);
+  authorship_.claim_open_files(processes, false);
+  for (const std::string& path : findings.replaced) report_missed(path);
+  if (!findings.current.empty()) opaque_ = findings.opaque;
+  if (is_opaque()) {
+    fall_back_to_tree(opaque_ ? std::string(name_of(*opaque_)) +
+                                    " is static or written in Go, so --trace cannot see what it reads"
+                              : "the library for --trace is not installed beside reloader",
+                      spawned_at_);
+  }
+  return findings;
+}
+
+/// Libraries are loaded and logs opened at any time, though mostly at the start.
+void Footprint::keep_looking() {
+  if (look().current.empty() && handlers_.processes().empty()) return running_since_.reset();
+  const Duration age = loop_.time() - running_since_.value_or(loop_.time());
+  if (age >= kEstablished) leave_tree();
+  look_timer_.call_later(std::clamp<Duration>(age, 20ms, 2s), [this] { keep_looking(); });
+}
+
+void Footprint::on_read(const std::string& path, bool outdated) {
+  if (path.starts_with("/dev/")) return;
+  // Warm Python opens only the bytecode, just after a stat of the source.
+  const auto source = source_of_bytecode(path, python_cache_);
+  if (source) {
+    const FileInfo info = inspect_target(*source);
+    if (info.kind != FileKind::file) return;
+    outdated =
+        info.changed > std::max(spawned_at_, WallClock::now() - 20ms) || is_wrongly_trusted(path, info);
+  }
+  if (modules_.add_loaded(source.value_or(path), Target::Role::data) && outdated)
+    report_missed(source.value_or(path));
+}
+
+void Footprint::report_missed(const std::string& path) {
+  missed_.push_back({path, real_path(path).value_or(path), true});
+  missed_timer_.call_later(0s, [this] { handlers_.on_missed(std::exchange(missed_, {})); });
+}
+
+void Footprint::fall_back_to_tree(const std::string& reason, WallTime since) {
+  if (!settings_.child.trace || !settings_.watches_default_tree || std::exchange(on_tree_, true)) return;
+  subscription_.watch_trees(settings_.watch_spec(true), [this, reason, since] {
+    handlers_.notify(Level::info, reason + "; watching the whole project");
+    for (const std::string& path : subscription_.files()) {
+      if (inspect_target(path).changed > std::max(since, spawned_at_)) report_missed(path);
+    }
+  });
+}
+
+void Footprint::leave_tree() {
+  if (is_opaque() || !std::exchange(on_tree_, false)) return;
+  subscription_.watch_trees(settings_.watch_spec(false),
+                            [this] { handlers_.notify(Level::detail, "watching only traced files again"); });
+}
+
+}  // namespace reloader

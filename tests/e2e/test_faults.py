@@ -1,0 +1,106 @@
+"""Trouble in the system is survived, or is a clear error."""
+
+import os
+import resource
+import shutil
+import time
+
+import pytest
+from harness.project import Project
+from harness.system import CHILD, RELOADER, SANITIZED, SERVER, free_port, get
+
+
+@pytest.mark.parametrize("redirect", [">&- 2>&- <&-", "> /dev/full 2>&1", "> >(true) 2>&1"])
+def test_closed_full_or_unread_output_does_not_stop_supervision(project: Project, redirect: str) -> None:
+    port = free_port()
+    through = ["bash", "-c", f'exec "$@" {redirect}', "bash"]
+    project.run("--build", "echo noise", "--env", f"PORT={port}", "--", SERVER, through=through)
+    while "nothing is running" in project.reloader("wait").stderr:
+        assert project.instances[0].process.poll() is None
+    project.write("app.txt", "two")
+    assert project.reloader("wait").returncode == 0 and get(port) == "two"
+
+
+def test_a_full_disk_is_a_clear_error_and_leaves_no_half_file(project: Project) -> None:
+    script = f"""
+        mount -t tmpfs -o size=4k none full; cd full; head -c 4096 /dev/zero > fill
+        {RELOADER} init; echo "init $? $(ls)"
+        {RELOADER} smoke -q --junit report --check true -- {SERVER}; echo "smoke $?"
+    """
+    (project.root / "full").mkdir()
+    done = project.call("unshare", "-Urm", "sh", "-c", script)
+    assert done.stdout == "init 1 fill\nsmoke 1\n" and done.stderr.count("No space left on device") == 2
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers need descriptors of their own")
+@pytest.mark.parametrize("spare", [0, 1])
+def test_with_descriptors_used_up_no_change_is_lost(project: Project, spare: int) -> None:
+    run = project.run_child()
+    limit = resource.prlimit(run.pid, resource.RLIMIT_NOFILE)
+    used = sorted(map(int, os.listdir(f"/proc/{run.pid}/fd")))
+    first_free = next(number for number in range(1000) if number not in used)
+    resource.prlimit(run.pid, resource.RLIMIT_NOFILE, (first_free - 1 + spare, limit[1]))
+    project.write("app.txt", "two")
+    project.write("new/file", "1")
+    run.notice("Too many open files")
+    resource.prlimit(run.pid, resource.RLIMIT_NOFILE, limit)
+    run.start("two")
+    project.write("new/file", "2")
+    run.starts.next(lambda start: "new/file" in start.changed, "the new folder's file")
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="the limit on processes does not bind root")
+def test_a_failing_fork_is_reported_and_tried_again(project: Project) -> None:
+    run = project.run_child()
+    limit = resource.prlimit(run.pid, resource.RLIMIT_NPROC)
+    resource.prlimit(run.pid, resource.RLIMIT_NPROC, (0, limit[1]))
+    project.write("app.txt", "two")
+    run.notice("cannot start a process: Resource temporarily unavailable")
+    resource.prlimit(run.pid, resource.RLIMIT_NPROC, limit)
+    run.start("two")
+
+
+@pytest.mark.parametrize("how", ["deleted", "renamed"])
+def test_the_project_folder_can_go_and_come_back(each_mode: Project, how: str) -> None:
+    project = each_mode
+    run = project.run_child()
+    if how == "deleted":
+        shutil.rmtree(project.root)
+    else:
+        project.root.rename(project.outside / "renamed")
+    run.notice(f"cannot enter {project.root}: No such file or directory")
+    project.write("app.txt", "back")
+    run.start("back")
+    project.write("app.txt", "again")
+    run.start("again")
+
+
+@pytest.mark.parametrize("offset", [86400 * 365, -86400 * 365])
+def test_times_far_from_now_change_nothing(each_mode: Project, offset: int) -> None:
+    os.utime(each_mode.write("odd.txt", "1"), (time.time() + offset,) * 2)
+    run = each_mode.run_child()
+    each_mode.expect_no_restart(run)
+    each_mode.write("odd.txt", "2")
+    assert run.start().changed == ["odd.txt"]
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers must be loaded first")
+def test_a_stepped_wall_clock_changes_nothing(each_mode: Project) -> None:
+    project = each_mode
+    clock = project.write("../clock", "+0")
+    project.environment.update(FAKETIME_TIMESTAMP_FILE=str(clock), FAKETIME_NO_CACHE="1", NO_FAKE_STAT="1")
+    faketime = ["faketime", "--exclude-monotonic", "-f", "+0", "env", "-u", "FAKETIME"]
+    library = project.call(*faketime, "printenv", "LD_PRELOAD").stdout.strip()
+    run = project.run_child("--env", "LD_PRELOAD=", through=["env", f"LD_PRELOAD={library}", "DONT_FAKE_MONOTONIC=1"])
+    for generation, step in enumerate(["+1d", "-1d"], start=2):
+        clock.write_text(step)
+        project.write("app.txt", step)
+        assert run.start(step).generation == generation
+        assert abs(run.event("changed")["time"] - time.time()) > 80_000
+
+
+def test_a_stopped_keeper_does_not_hang_the_stop(project: Project) -> None:
+    run = project.run("--", "sh", "-c", f"echo freezing; kill -STOP 0; {CHILD}")
+    run.line("freezing")
+    project.write("app.txt")
+    run.event("started", generation=2)

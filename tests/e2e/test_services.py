@@ -1,0 +1,166 @@
+"""Several services from one file."""
+
+import os
+import signal
+import subprocess
+
+from harness.instance import Instance
+from harness.project import Project
+from harness.system import CHILD, DEADLINE, PYTHON, RELOADER, SANITIZED, count_watches, eventually, free_port, get, memory_kib
+
+REDIS_CLIENT = """
+    import os, socket
+
+    def redis(*words):
+        with socket.create_connection(("127.0.0.1", int(os.environ["REDIS"]))) as connection:
+            connection.sendall(" ".join(words).encode() + b"\\r\\n")
+            return connection.recv(1000).decode().split()[-1]
+"""
+API = """
+    import http.server
+    from client import redis
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(redis("GET", "note").encode())
+
+    redis("PING")
+    http.server.HTTPServer(("127.0.0.1", 0), Handler).serve_forever()
+"""
+WORKER = "import time; from client import redis; redis('SET', 'note', '{}'); print('working'); time.sleep(600)"
+
+
+def services_in(run: Instance, event: str) -> list[str]:
+    return [each["service"] for each in run.all(event)]
+
+
+def children(**services: str) -> str:
+    tables = [f"[service.{name}]\n{keys}\n" for name, keys in services.items()]
+    return f'command = ["{CHILD}"]\n' + "".join(tables)
+
+
+def test_an_api_a_worker_and_redis_start_in_order_and_stop_in_reverse(each_mode: Project) -> None:
+    project = each_mode
+    port = free_port()
+    project.write("client.py", REDIS_CLIENT)
+    project.write("api.py", API)
+    project.write("worker.py", WORKER.format("one"))
+    project.write(
+        "reloader.toml",
+        f"""
+        env = {{ REDIS = {port} }}
+        watch = ["client.py"]
+        [service.api]
+        command = ["{PYTHON}", "api.py"]
+        after = ["worker"]
+        [service.worker]
+        command = ["{PYTHON}", "worker.py"]
+        after = "db"
+        ready = "log:working"
+        [service.db]
+        command = "redis-server --bind 127.0.0.1 --port {port}"
+        watch = []
+        """,
+    )
+    run = project.run()
+    api = run.port(service="api")
+    assert get(api) == "one"
+    project.write("worker.py", WORKER.format("two"))
+    run.event("ready", service="worker")
+    assert get(api) == "two"
+    run.stop()
+    assert services_in(run, "started") == ["db", "worker", "api", "worker"]
+    assert services_in(run, "stopped") == ["worker", "api", "worker", "db"]
+    assert "worker | working" in run.lines.items and any(line.startswith("db     | ") for line in run.lines.items)
+
+
+def test_shared_folders_are_watched_once_and_a_change_restarts_only_its_services(project: Project) -> None:
+    for number in range(40):
+        project.write(f"d{number}/a.py")
+    project.write("reloader.toml", children(py='ext = "py"', html='ext = "html"', both='watch = "d1"'))
+    run = project.run()
+    eventually(lambda: len(run.starts.items) == 3, "all to start")
+    assert count_watches(run.pid) < 50
+    project.write("d1/a.py", "2")
+    project.write("d2/a.html", "2")
+    eventually(lambda: len(run.starts.items) == 6, "all to restart")
+    changes = {each["service"]: each["paths"] for each in run.all("changed")}
+    assert changes == {"py": ["d1/a.py"], "both": ["d1/a.py"], "html": ["d2/a.html"]}
+
+
+def test_one_services_log_never_restarts_another(project: Project) -> None:
+    logger = 'ready = "log:logged"\ncommand = "exec 7>>{}.txt; echo $$ >&7; echo logged; exec sleep 600"'
+    project.write("reloader.toml", children(a=logger.format("a"), b=logger.format("b")))
+    run = project.run()
+    run.event("ready")
+    for _ in range(2):
+        assert project.reloader("wait").returncode == 0
+        project.reloader("restart", "a")
+    assert project.reloader("wait").returncode == 0
+    assert sorted(services_in(run, "started")) == ["a", "a", "a", "b"]
+
+
+def test_an_edit_starts_stops_and_restarts_only_what_it_changed(each_mode: Project) -> None:
+    each_mode.write("reloader.toml", children(same="", changed="", removed=""))
+    run = each_mode.run()
+    eventually(lambda: len(run.starts.items) == 3, "all to start")
+    each_mode.write("reloader.toml", "# A comment.\n" + children(same='signal = "INT"', changed="env.A = 1", added=""))
+    eventually(lambda: len(run.all("started")) == 5, "the edit to apply")
+    assert sorted(services_in(run, "started")[3:]) == ["added", "changed"]
+    assert sorted(services_in(run, "stopped")) == ["changed", "removed"]
+
+
+def test_naming_a_service_runs_it_with_what_it_needs_unless_that_runs_already(project: Project) -> None:
+    project.write("reloader.toml", children(db='ready = "alive:1ms"', a='after = "db"', b='after = "db"'))
+    first = project.run("a")
+    first.event("started", service="a")
+    assert services_in(first, "started") == ["db", "a"]
+    assert project.run("b").event("started")["service"] == "b"
+    assert project.reloader("run", "db").returncode == 3
+    assert len(project.reloader("status").stdout.splitlines()) == 4
+
+
+def test_lines_never_interleave_and_a_prompt_still_shows(project: Project) -> None:
+    project.write("talk.py", "import os, sys\nfor _ in range(2000):\n  for part in (sys.argv[1] * 50, sys.argv[1] * 50 + '\\n'): os.write(1, part.encode())")
+    talk = f'command = "{PYTHON} talk.py {{}}"'
+    project.write("reloader.toml", children(a=talk.format("a"), b=talk.format("b")))
+    run = project.run()
+    eventually(lambda: len(run.all("exited")) == 2, "both to finish")
+    assert sorted(run.lines.items) == ["a | " + "a" * 100] * 2000 + ["b | " + "b" * 100] * 2000
+
+    project.write("prompt/reloader.toml", children(a="command = \"printf 'Name? '; sleep 600\"", b='command = "true"'))
+    with subprocess.Popen([RELOADER, "run", "-q"], cwd=project.root / "prompt", env=project.environment, stdout=subprocess.PIPE) as process:
+        assert process.stdout is not None and process.stdout.read(10) == b"a | Name? "
+        process.terminate()
+
+
+def test_only_a_service_that_runs_alone_gets_the_input(project: Project) -> None:
+    project.write("reloader.toml", 'on-success = "quit"\n' + children(a='command = "cat"', b=""))
+    assert project.sh(f"echo typed | {RELOADER} run -q a") == "typed\n"
+    assert "typed" not in project.sh(f"echo typed | {RELOADER} run -q")
+
+
+def test_a_stalled_reader_blocks_no_signal_and_grows_no_memory(project: Project) -> None:
+    project.write("reloader.toml", children(a='command = "yes"', b='command = "yes"'))
+    reading_end, writing_end = os.pipe()
+    with subprocess.Popen([RELOADER, "run"], cwd=project.root, env=project.environment, stdout=writing_end, stderr=writing_end) as process:
+        try:
+            for generation in (1, 2, 3):
+                eventually(lambda: f'"generation":{generation}' in project.reloader("status", "--json").stdout, "a start")
+                project.reloader("restart")
+            assert memory_kib(process.pid) < (200_000 if SANITIZED else 20_000)
+        finally:
+            process.terminate()
+        assert process.wait(DEADLINE) == -signal.SIGTERM
+    os.close(reading_end)
+    os.close(writing_end)
+
+
+def test_fifty_services_all_restart(project: Project) -> None:
+    project.write("reloader.toml", children(**{f"s{number}": "" for number in range(50)}))
+    run = project.run()
+    eventually(lambda: len(run.starts.items) == 50, "all to start")
+    project.write("app.txt", "two")
+    eventually(lambda: [start.content for start in run.starts.items[50:]] == ["two"] * 50, "all to restart")
