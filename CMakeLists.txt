@@ -7,6 +7,7 @@ endif()
 option(BUILD_TESTING "Build the tests" ON)
 set(RELOADER_SANITIZE "" CACHE STRING "Sanitizers for all but the shim, such as address,undefined")
 
+set(CMAKE_CXX_FLAGS_SANITIZE "-O0 -g1")  # A build type that compiles quickly and still names lines.
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

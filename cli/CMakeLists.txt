@@ -9,4 +9,5 @@ set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS "RELOAD
 add_executable(reloader main.cpp)
 target_link_libraries(reloader PRIVATE reloader_cli)
 add_dependencies(reloader reloader_shim)
-install(TARGETS reloader)
+install(TARGETS reloader RUNTIME_DEPENDENCY_SET libraries)
+include(packaging.cmake)

@@ -86,4 +86,10 @@ void add_reload_hook(IOLoop& loop, Callback hook) {
   started_on(loop).hooks.push_back(std::move(hook));
 }
 
+bool is_reload_pending(IOLoop& loop) {
+  const Started& started = started_on(loop);
+  return started.hook_timer.is_pending() ||
+         started.own_files.is_unsettled([](const OpenQuestion& question) { return question.age < 3s; });
+}
+
 }  // namespace reloader::autoreload

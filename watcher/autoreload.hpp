@@ -28,4 +28,7 @@ void watch(IOLoop& loop, const std::string& path);
 /// Calls `hook` from the loop whenever one of the program's own files has changed.
 void add_reload_hook(IOLoop& loop, Callback hook);
 
+/// Whether one of the program's own files is in the middle of changing, so that the hooks are about to run.
+bool is_reload_pending(IOLoop& loop);
+
 }  // namespace reloader::autoreload

@@ -208,7 +208,7 @@ void Subscription::watch(const std::string& path, Target::Role role) {
 }
 
 bool Subscription::is_unsettled(const std::function<bool(const OpenQuestion&)>& test) const {
-  return watcher_.index_.has_queued() || watcher_.suspects_.any_for(module_audience_, test) ||
+  return next_trees_ || watcher_.index_.has_queued() || watcher_.suspects_.any_for(module_audience_, test) ||
          (trees_ && watcher_.suspects_.any_for(trees_->audience, test));
 }
 

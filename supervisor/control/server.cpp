@@ -85,8 +85,7 @@ void Server::serve(Client& client, const Request& request) {
     const auto waiter = weak.lock();
     if (!waiter) return;
     waiter->stage = Client::Stage::hurrying;
-    // By way of the loop, so that an edit of the configuration is applied first.
-    waiter->timer.call_later(0s, [this, &each = *waiter] { check_waiter(each); });
+    check_waiter(*waiter);
   });
 }
 
@@ -94,7 +93,7 @@ void Server::check_waiter(Client& client) {
   const std::vector<Service*> services = supervisor_.services(client.service);
   if (client.stage == Client::Stage::hurrying) {
     const auto settled = std::ranges::count_if(services, [](Service* service) { return service->hurry(); });
-    if (settled < std::ssize(services))
+    if (settled < std::ssize(services) || autoreload::is_reload_pending(loop_))
       return client.timer.call_later(1ms, [this, &client] { check_waiter(client); });
     client.stage = Client::Stage::waiting;
   }

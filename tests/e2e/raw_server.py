@@ -27,8 +27,11 @@ ANSWERS = {
     "/garbage": b"what?\r\n\r\n",
     "/cut": b"HTTP/1.1 200 OK\r\nContent-Length: 10\r\n\r\nhalf",
     "/page": sized(HTML + b'ETag: "1"\r\n', PAGE),
-    "/page-gzip": sized(HTML + b"Content-Encoding: gzip\r\n", gzip.compress(PAGE)),
-    "/page-chunked": HTML + b"Transfer-Encoding: chunked\r\n\r\n" + b"".join(b"1\r\n%c\r\n" % c for c in PAGE) + b"0\r\n\r\n",
+    "/page-gzip": sized(HTML + b"Content-Encoding: gzip\r\n", gzip.compress(PAGE, mtime=0)),
+    "/page-chunked": HTML
+    + b"Transfer-Encoding: chunked\r\n\r\n"
+    + b"".join(b"1\r\n%c\r\n" % c for c in PAGE)
+    + b"0\r\n\r\n",
     "/page-until-close": HTML + b"\r\n" + PAGE,
     "/fragment": sized(HTML, b"<li>item</li>"),
 }
@@ -64,7 +67,7 @@ class Handler(socketserver.StreamRequestHandler):
 
     def read_body(self, head: bytes) -> str:
         digest = hashlib.sha1()
-        if b"chunked" in head:
+        if b"transfer-encoding: chunked" in head:
             while size := int(self.rfile.readline().split(b";")[0], 16):
                 digest.update(self.rfile.read(size + 2)[:-2])
             self.rfile.readline()

@@ -180,7 +180,12 @@ def test_a_queue_overflow_rescans(project: Project) -> None:
     run.send(signal.SIGCONT)
     run.start("two")
     project.save_sentinel(run)
-    assert {path for start in run.starts.items for path in start.changed} == {"app.txt", "new/x", "old/x", "sentinel.txt"}
+    assert {path for start in run.starts.items for path in start.changed} == {
+        "app.txt",
+        "new/x",
+        "old/x",
+        "sentinel.txt",
+    }
 
 
 @pytest.mark.parametrize("options", [[], ["--trace"], ["--env", "PYTHONPYCACHEPREFIX=../cache"]])

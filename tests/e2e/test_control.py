@@ -88,7 +88,11 @@ def test_wait_fails_for_a_crash_a_late_child_and_a_failed_dependency(project: Pr
         """,
     )
     project.run().event("started")
-    for service, words in [("crash", "the cause\n"), ("late", "not ready after 100 ms"), ("blocked", "waiting for crash")]:
+    for service, words in [
+        ("crash", "the cause\n"),
+        ("late", "not ready after 100 ms"),
+        ("blocked", "waiting for crash"),
+    ]:
         waited = project.reloader("wait", service)
         assert waited.returncode == 1 and words in waited.stderr
     assert "there are: crash, late, blocked" in project.reloader("wait", "typo").stderr

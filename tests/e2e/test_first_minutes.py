@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from apps import CMAKE, MAKEFILE, NODE, start_django_project, say, say_in_cpp, write_apps
+from apps import CMAKE, MAKEFILE, NODE, start_django_project, say_in_cpp, write_apps
 from harness.project import Project
 from harness.system import PYTHON, RELOADER, free_port, get
 from harness.terminal import Terminal
@@ -37,7 +37,9 @@ def write_project(project: Project, kind: str, word: str) -> None:
     elif kind == "Go":
         project.write("main.go", GO.replace("WORD", word))
     else:
-        say(project, word)
+        project.write(
+            *(("words.js", f"module.exports = '{word}'") if kind == "Node" else ("words.py", f"ANSWER = '{word}'"))
+        )
 
 
 @pytest.mark.parametrize(
@@ -51,7 +53,9 @@ def write_project(project: Project, kind: str, word: str) -> None:
         ("Python", "python3", {}),
     ],
 )
-def test_init_writes_a_config_that_works_as_written(project: Project, kind: str, tool: str, files: dict[str, str]) -> None:
+def test_init_writes_a_config_that_works_as_written(
+    project: Project, kind: str, tool: str, files: dict[str, str]
+) -> None:
     assert shutil.which(tool), f"{tool} is not installed"
     if kind == "Python":
         write_apps(project)
@@ -80,7 +84,9 @@ def test_init_for_django_and_a_procfile(project: Project) -> None:
     assert "one on 8000" in smoke()
     (project.root / "reloader.toml").unlink()
     write_apps(project, "two")
-    project.write("Procfile", f'# comment\r\nweb: {PYTHON} "app.py"\r\nworker: sleep 600\r\nrelease: false\r\n'.encode())
+    project.write(
+        "Procfile", f'# comment\r\nweb: {PYTHON} "app.py"\r\nworker: sleep 600\r\nrelease: false\r\n'.encode()
+    )
     assert "a Procfile with web, worker;" in project.reloader("init").stderr
     assert "two on 5000" in smoke()
 
@@ -97,10 +103,17 @@ def test_tab_completes_commands_options_choices_and_services(project: Project, s
     project.write("reloader.toml", '[service.frontend]\n[service."$(touch${IFS}pwned)"]')
     project.sh(f"mkdir ../bin; ln -s {RELOADER} ../bin/reloader; {RELOADER} completions {shell} > ../completions")
     project.environment["PATH"] = f"{project.outside}/bin:{project.environment['PATH']}"
-    cases = [("expl", "explain"), ("run --stop-t", "--stop-timeout"), ("run --loop sel", "select"), ("wait fro", "frontend")]
+    cases = [
+        ("expl", "explain"),
+        ("run --stop-t", "--stop-timeout"),
+        ("run --loop sel", "select"),
+        ("wait fro", "frontend"),
+    ]
     if shell == "fish":
         for typed, completed in cases:
-            assert project.call("fish", "-c", f"source ../completions; complete -C 'reloader {typed}'").stdout.startswith(completed)
+            assert project.call(
+                "fish", "-c", f"source ../completions; complete -C 'reloader {typed}'"
+            ).stdout.startswith(completed)
         return
     terminal = Terminal(project)
     try:

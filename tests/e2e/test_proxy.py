@@ -129,7 +129,9 @@ def test_http_1_0_gets_no_chunks_no_interim_response_and_a_close(door: Door) -> 
         with door.connect(f"GET {path} HTTP/1.0\r\n\r\n".encode()) as connection:
             head, _, rest = connection.makefile("rb").read().partition(b"\r\n\r\n")
         assert rest == body and b"chunked" not in head and b"Connection: close" in head
-    assert door.talk(b"GET /plain HTTP/1.0\r\nConnection: keep-alive\r\n\r\n" * 2).count(b"keep-alive\r\n\r\nplain") == 2
+    assert (
+        door.talk(b"GET /plain HTTP/1.0\r\nConnection: keep-alive\r\n\r\n" * 2).count(b"keep-alive\r\n\r\nplain") == 2
+    )
 
 
 def test_the_server_sees_the_clients_host_and_no_hop_by_hop_field(door: Door) -> None:

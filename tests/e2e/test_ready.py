@@ -17,7 +17,9 @@ from harness.system import CHILD, PYTHON, SERVER, fetch, free_port, get
     ],
 )
 def test_the_port_of_a_grandchild_is_found(project: Project, bind: str, shown: str) -> None:
-    project.write("app.py", f"import socket, time; s = socket.create_server({bind}); print(s.getsockname()[1]); time.sleep(600)")
+    project.write(
+        "app.py", f"import socket, time; s = socket.create_server({bind}); print(s.getsockname()[1]); time.sleep(600)"
+    )
     run = project.run("--", "sh", "-c", f"{PYTHON} app.py; true")
     assert run.event("ready")["url"] == f"http://{shown}:{run.line('')}"
 

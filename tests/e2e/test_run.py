@@ -113,7 +113,6 @@ def test_a_compiled_source_does_not_restart_a_prebuilt_executable_and_says_so_on
     project.write("main.cpp", "3")
     project.expect_no_restart(run)
     assert len(run.notices("has not been rebuilt")) == 1
-    
 
 
 def test_arguments_and_dotenv_are_watched_though_ignored_but_logs_are_not(each_mode: Project) -> None:
@@ -193,8 +192,9 @@ def test_config_edits_apply_live_and_an_invalid_one_changes_nothing(each_mode: P
     project = each_mode
     project.write("other.txt", "other")
     project.write("reloader.toml", "")
-    run = project.run_child()
+    run = project.run_child("--ready", "alive:1ms")
     project.write("reloader.toml", 'ignore = "app.txt"')
+    assert project.reloader("wait").returncode == 0
     run.notice("reloader.toml applied")
     project.write("reloader.toml", 'ignore = "app.txt"\nwacth = "x"')
     run.notice('reloader.toml:2:1: unknown key "wacth"; did you mean "watch"?')

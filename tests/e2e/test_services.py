@@ -6,7 +6,18 @@ import subprocess
 
 from harness.instance import Instance
 from harness.project import Project
-from harness.system import CHILD, DEADLINE, PYTHON, RELOADER, SANITIZED, count_watches, eventually, free_port, get, memory_kib
+from harness.system import (
+    CHILD,
+    DEADLINE,
+    PYTHON,
+    RELOADER,
+    SANITIZED,
+    count_watches,
+    eventually,
+    free_port,
+    get,
+    memory_kib,
+)
 
 REDIS_CLIENT = """
     import os, socket
@@ -123,7 +134,10 @@ def test_naming_a_service_runs_it_with_what_it_needs_unless_that_runs_already(pr
 
 
 def test_lines_never_interleave_and_a_prompt_still_shows(project: Project) -> None:
-    project.write("talk.py", "import os, sys\nfor _ in range(2000):\n  for part in (sys.argv[1] * 50, sys.argv[1] * 50 + '\\n'): os.write(1, part.encode())")
+    project.write(
+        "talk.py",
+        "import os, sys\nfor _ in range(2000):\n  for part in (sys.argv[1] * 50, sys.argv[1] * 50 + '\\n'): os.write(1, part.encode())",
+    )
     talk = f'command = "{PYTHON} talk.py {{}}"'
     project.write("reloader.toml", children(a=talk.format("a"), b=talk.format("b")))
     run = project.run()
@@ -131,7 +145,9 @@ def test_lines_never_interleave_and_a_prompt_still_shows(project: Project) -> No
     assert sorted(run.lines.items) == ["a | " + "a" * 100] * 2000 + ["b | " + "b" * 100] * 2000
 
     project.write("prompt/reloader.toml", children(a="command = \"printf 'Name? '; sleep 600\"", b='command = "true"'))
-    with subprocess.Popen([RELOADER, "run", "-q"], cwd=project.root / "prompt", env=project.environment, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [RELOADER, "run", "-q"], cwd=project.root / "prompt", env=project.environment, stdout=subprocess.PIPE
+    ) as process:
         assert process.stdout is not None and process.stdout.read(10) == b"a | Name? "
         process.terminate()
 
@@ -145,10 +161,14 @@ def test_only_a_service_that_runs_alone_gets_the_input(project: Project) -> None
 def test_a_stalled_reader_blocks_no_signal_and_grows_no_memory(project: Project) -> None:
     project.write("reloader.toml", children(a='command = "yes"', b='command = "yes"'))
     reading_end, writing_end = os.pipe()
-    with subprocess.Popen([RELOADER, "run"], cwd=project.root, env=project.environment, stdout=writing_end, stderr=writing_end) as process:
+    with subprocess.Popen(
+        [RELOADER, "run"], cwd=project.root, env=project.environment, stdout=writing_end, stderr=writing_end
+    ) as process:
         try:
             for generation in (1, 2, 3):
-                eventually(lambda: f'"generation":{generation}' in project.reloader("status", "--json").stdout, "a start")
+                eventually(
+                    lambda: f'"generation":{generation}' in project.reloader("status", "--json").stdout, "a start"
+                )
                 project.reloader("restart")
             assert memory_kib(process.pid) < (200_000 if SANITIZED else 20_000)
         finally:

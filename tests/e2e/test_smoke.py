@@ -27,8 +27,15 @@ def fails(project: Project, *arguments: str, code: int = 1) -> str:
 def test_real_servers_pass(project: Project, server: list[str]) -> None:
     write_apps(project)
     port = free_port()
-    checks = ["--check", f"http://localhost:{port}/", "--check", f'test "$(curl -s $RELOADER_URL) $PORT" = "one {port}"']
-    done = project.reloader("smoke", "--env", f"PORT={port}", *checks, "--reloads", "2", "--junit", "out.xml", "--", *server)
+    checks = [
+        "--check",
+        f"http://localhost:{port}/",
+        "--check",
+        f'test "$(curl -s $RELOADER_URL) $PORT" = "one {port}"',
+    ]
+    done = project.reloader(
+        "smoke", "--env", f"PORT={port}", *checks, "--reloads", "2", "--junit", "out.xml", "--", *server
+    )
     assert done.returncode == 0, done.stderr
     suite = xml.parse(project.root / "out.xml").find("testsuite")
     assert suite is not None and (suite.get("tests"), suite.get("failures")) == ("10", "0")
@@ -57,8 +64,14 @@ def test_it_takes_no_lock_reads_no_input_and_has_its_keys_in_the_file(project: P
             ["--check", "true", "--reloads", "5", "--", "sh", "-c", f"[ $RELOADER_GENERATION != 4 ] && exec {SERVER}"],
             '"reload 3: restart": it exited with code 1',
         ),
-        (["--check", "true", "--", "sh", "-c", f"trap 'exit 5' TERM; {SERVER} & wait"], '"stop": it exited with code 5 while'),
-        (["--check", "true", "--", "sh", "-c", f"trap 'kill -9 $$' TERM; {SERVER} & wait"], '"stop": it died of SIGKILL while'),
+        (
+            ["--check", "true", "--", "sh", "-c", f"trap 'exit 5' TERM; {SERVER} & wait"],
+            '"stop": it exited with code 5 while',
+        ),
+        (
+            ["--check", "true", "--", "sh", "-c", f"trap 'kill -9 $$' TERM; {SERVER} & wait"],
+            '"stop": it died of SIGKILL while',
+        ),
         (
             ["--check", "true", "--stop-timeout", "100ms", "--", "sh", "-c", f"trap '' TERM; {SERVER}"],
             '"stop": it was still running 100 ms after SIGTERM',
@@ -97,7 +110,9 @@ def test_http_500_fails_as_a_check_and_as_readiness(project: Project) -> None:
 
 
 def test_the_report_is_valid_xml_for_any_bytes(project: Project) -> None:
-    project.write("bytes", bytes(range(256)) + "]]></failure>&é\uffff\x1b[31mred".encode() + b"\xed\xa0\x80\xf4\x90\x80\x80\xc3")
+    project.write(
+        "bytes", bytes(range(256)) + "]]></failure>&é\uffff\x1b[31mred".encode() + b"\xed\xa0\x80\xf4\x90\x80\x80\xc3"
+    )
     fails(project, "--", "cat", "bytes")
     text = "".join(xml.parse(project.outside / "reports/smoke.xml").getroot().itertext())
     assert "]]></failure>&éred" in text
@@ -106,7 +121,9 @@ def test_the_report_is_valid_xml_for_any_bytes(project: Project) -> None:
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_a_cancelled_job_leaves_nothing(project: Project, number: signal.Signals) -> None:
     check = "setsid sleep 600 & echo checking; wait"
-    run = project.spawn(RELOADER, "smoke", "--build", "sleep 600 &", "--check", check, "--junit", "out.xml", "--", SERVER)
+    run = project.spawn(
+        RELOADER, "smoke", "--build", "sleep 600 &", "--check", check, "--junit", "out.xml", "--", SERVER
+    )
     run.lines.next(lambda line: line == "checking", "the check")
     run.send(number)
     assert run.finish() == -number

@@ -7,7 +7,7 @@ from harness.project import Project
 from harness.system import CHILD, PYTHON, eventually, is_alive, state_of
 from harness.terminal import CTRL_C, CTRL_Z, PROMPT, Terminal
 
-READER = "sh -c 'echo \"reading $$\"; while read line; do echo \"child got $line\"; done'"
+READER = 'sh -c \'echo "reading $$"; while read line; do echo "child got $line"; done\''
 SLEEPER = "sh -c 'echo \"sleeping $$\"; exec sleep 600'"
 
 
@@ -41,7 +41,7 @@ def test_pdb_prompts_and_a_save_restarts_it_at_once(project: Project, terminal: 
     terminal.type(f"$R run --stop-timeout 1h {options} -- {PYTHON} app.py\n")
     terminal.expect(r"\(Pdb\) ")
     terminal.type("p x * 7\n")
-    terminal.expect(r"42\s.*\(Pdb\) ")
+    terminal.expect(r"42\s+\(Pdb\) ")
     project.write("app.py", "import time; print('second'); time.sleep(600)")
     terminal.expect("second")
     assert terminal.echoes()
@@ -60,7 +60,9 @@ def test_gdb_works(terminal: Terminal) -> None:
 
 
 def test_a_passphrase_is_not_echoed_and_a_restart_brings_echo_back(project: Project, terminal: Terminal) -> None:
-    project.write("app.py", "import getpass; print('length', len(getpass.getpass('Phrase: '))); getpass.getpass('Again: ')")
+    project.write(
+        "app.py", "import getpass; print('length', len(getpass.getpass('Phrase: '))); getpass.getpass('Again: ')"
+    )
     terminal.type(f"$R run -- {PYTHON} app.py\n")
     terminal.expect("Phrase: ")
     terminal.type("sesame\n")
@@ -90,7 +92,7 @@ def test_ctrl_c_ends_everything(terminal: Terminal, command: str) -> None:
 
 
 def test_a_second_ctrl_c_kills_at_once(terminal: Terminal) -> None:
-    terminal.type("$R run --stop-timeout 1h -- sh -c 'trap \"\" TERM INT; echo \"deaf $$\"; sleep 600'\n")
+    terminal.type('$R run --stop-timeout 1h -- sh -c \'trap "" TERM INT; echo "deaf $$"; sleep 600\'\n')
     child = int(terminal.expect(r"deaf (\d+)")[1])
     terminal.type(CTRL_C)
     terminal.expect("Ctrl-C again kills")
