@@ -1,4 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
+# The time goes to system calls, so -O3 buys nothing but resident code.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of the Release build")
 project(reloader VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Runs a server and restarts it when its files change")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -21,6 +23,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # It fires inside std::string (GCC bug 105329).
 endif()
+add_compile_options(-ffunction-sections -fdata-sections)
+add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 
 # What every target but the shim is built with. The shim is loaded into programs that have no sanitizer.

@@ -1,7 +1,7 @@
 add_library(reloader_shim MODULE trace/shim.cpp)
 set_target_properties(reloader_shim PROPERTIES OUTPUT_NAME reloader-trace CXX_VISIBILITY_PRESET hidden)
 target_compile_options(reloader_shim PRIVATE -fno-exceptions -fno-rtti)
-target_link_options(reloader_shim PRIVATE LINKER:--as-needed)
+
 target_link_libraries(reloader_shim PRIVATE ${CMAKE_DL_LIBS})
 install(TARGETS reloader_shim DESTINATION ${RELOADER_PRIVATE_LIBDIR})
 

@@ -45,7 +45,7 @@ void Audit::run_until(TimePoint deadline) {
   } else if (with_events_.budget > 0s) {
     rotate(with_events_, deadline);
   } else if (baseline_ && advance(*baseline_, deadline)) {
-    hashes_left_ = 2 * newest_.size();  // Any number of files may share the oldest time.
+    ties_left_ = kFilesToHash;  // Any number of files may share the oldest time.
     baseline_ = baseline_->hashing || newest_.empty() ? std::nullopt : std::optional(Lap{.hashing = true});
   }
 }
@@ -78,12 +78,9 @@ bool Audit::advance(Lap& lap, TimePoint deadline) {
 }
 
 bool Audit::visit(Lap& lap, Folder& folder, TimePoint deadline) {
-  Fd opened;
-  if (!lap.hashing) {
-    opened = Fd(::open(folder.path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW));
-    if (lap.name.empty()) check_folder(folder, opened);
-    if (!opened) return true;
-  }
+  const Fd opened(::open(folder.path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW));
+  if (lap.name.empty()) check_folder(folder, opened);
+  if (!opened) return true;
   const bool is_baseline = baseline_ && &lap == &*baseline_;
   std::size_t visited = 0;
   for (FileEntry& entry : folder.files.entries().subspan(folder.files.position_of(lap.name))) {
@@ -92,16 +89,13 @@ bool Audit::visit(Lap& lap, Folder& folder, TimePoint deadline) {
       lap.name = name;
       return false;
     }
+    const FileInfo info = inspect_at(opened.get(), name.data(), folder.is_foreign());
+    suspects_.check(folder, entry, info);
+    if (!is_baseline || info.kind != FileKind::file || info.size > kLargestHashedAtLeisure) continue;
     if (!lap.hashing) {
-      const FileInfo info = inspect_at(opened.get(), name.data(), folder.is_foreign());
-      suspects_.check(folder, entry, info);
-      if (is_baseline) consider_for_hashing(info);
-    } else if (entry.stamp.size <= kLargestHashedAtLeisure && entry.stamp.modified >= newest_.top() &&
-               (entry.stamp.modified > newest_.top() || hashes_left_ > 0)) {
-      hashes_left_ -= std::min<std::size_t>(hashes_left_, 1);
-      const std::string real = join_path(folder.path, name);
-      if (const FileInfo info = inspect(real); info.size <= kLargestHashedAtLeisure)
-        learn_hash(entry, real, info);
+      rank_for_hashing(info.modified);
+    } else if (info.modified > newest_.top() || (info.modified == newest_.top() && ties_left_-- > 0)) {
+      suspects_.learn_content(entry, join_path(folder.path, name), info);
     }
   }
   return true;
@@ -115,10 +109,9 @@ void Audit::check_folder(Folder& folder, const Fd& opened) {
   walk_.check_links(folder);
 }
 
-void Audit::consider_for_hashing(const FileInfo& info) {
-  if (info.kind != FileKind::file || info.size > kLargestHashedAtLeisure) return;
-  if (newest_.size() == kFilesToHash && info.stamp.modified <= newest_.top()) return;
-  newest_.push(info.stamp.modified);
+void Audit::rank_for_hashing(WallTime modified) {
+  if (newest_.size() == kFilesToHash && modified <= newest_.top()) return;
+  newest_.push(modified);
   if (newest_.size() > kFilesToHash) newest_.pop();
 }
 

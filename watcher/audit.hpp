@@ -47,7 +47,7 @@ class Audit {
   bool visit(Lap& lap, Folder& folder, TimePoint deadline);
   void check_folder(Folder& folder, const Fd& opened);
   void rotate(Rotation& rotation, TimePoint deadline);
-  void consider_for_hashing(const FileInfo& info);
+  void rank_for_hashing(WallTime modified);
 
   IOLoop& loop_;
   Index& index_;
@@ -59,7 +59,7 @@ class Audit {
   std::optional<Lap> baseline_;
   /// The modification times of the files that the baseline will hash, oldest on top.
   std::priority_queue<WallTime, std::vector<WallTime>, std::greater<>> newest_;
-  std::size_t hashes_left_ = 0;
+  long ties_left_ = 0;
 };
 
 }  // namespace reloader

@@ -33,14 +33,15 @@ void remove_bytecode(const std::string& source, const std::string& cache_prefix)
 
 bool is_wrongly_trusted(const std::string& bytecode, const FileInfo& source) {
   // Only a cache that we can delete could ever be put right.
-  if (source.stamp.modified <= inspect(bytecode).stamp.modified ||
+  if (source.modified <= inspect(bytecode).modified ||
       ::access(std::string(parent_of(bytecode)).c_str(), W_OK) != 0)
     return false;
   // PEP 552: the magic number, flags, and then the source's time and size.
   std::array<std::uint32_t, 4> header{};
   read_file(bytecode, sizeof header).value_or("").copy(reinterpret_cast<char*>(header.data()), sizeof header);
-  const auto seconds = static_cast<std::uint32_t>(source.stamp.modified.time_since_epoch() / 1s);
-  return header[1] == 0 && le32toh(header[2]) == seconds && le32toh(header[3]) == source.stamp.size;
+  const auto seconds = static_cast<std::uint32_t>(source.modified.time_since_epoch() / 1s);
+  return header[1] == 0 && le32toh(header[2]) == seconds &&
+         le32toh(header[3]) == static_cast<std::uint32_t>(source.size);
 }
 
 std::optional<std::string> source_of_bytecode(const std::string& path, const std::string& cache_prefix) {

@@ -9,30 +9,26 @@ void Hints::add(FolderEvent::What event) {
   open = event == What::written || (open && event == What::attributes);
 }
 
-bool is_change(const FileEntry& before, const FileInfo& now, ContentHash hash, const Hints& hints,
-               WallTime listed_at) {
+std::optional<Change::What> Comparison::verdict() const {
+  const auto written_if = [](bool condition) {
+    return condition ? std::optional(Change::What::written) : std::nullopt;
+  };
   const bool only_attributes = hints.attributes && !hints.wrote;
-  if (before.state == FileEntry::State::listed) return !only_attributes || now.stamp.modified >= listed_at;
-
-  const bool time_moved = now.stamp.modified != before.stamp.modified;
-  if (hash == kUnknownHash || before.hash == kUnknownHash) {
-    if (now.stamp == before.stamp) return hints.wrote;
-    return !only_attributes || time_moved || now.stamp.size != before.stamp.size ||
-           now.executable != before.executable;
+  if (before.state == FileEntry::State::listed)
+    return written_if(!only_attributes || now.modified >= listed_at);
+  if (!content || !old_content) {
+    if (now.stamp == before.stamp) return written_if(hints.wrote);
+    return written_if(!only_attributes || now.stamp.shape != before.stamp.shape);
   }
-  if (hash != before.hash) return true;
+  if (content->hash != old_content->hash) return Change::What::written;
 
-  // The same bytes count only after a touch. A copy that closes the file and then gives it the original's
-  // older time looks like one, but is the end of a save.
-  const bool ends_a_copy = now.stamp.modified < before.stamp.modified &&
-                           std::chrono::abs(now.changed - before.stamp.modified) < 100ms;
-  return time_moved && !hints.wrote && !ends_a_copy && before.state != FileEntry::State::absent;
-}
-
-void learn_hash(FileEntry& entry, const std::string& real, const FileInfo& info) {
-  if (entry.hash == kUnknownHash && info.kind == FileKind::file && entry.is_current(info)) {
-    entry.hash = hash_file(real, info);
-  }
+  // The same bytes count only after a touch. A copy that closes the file and at once gives it the
+  // original's older time looks like one, but is the end of a save.
+  const bool ends_a_copy =
+      now.modified < old_content->modified && std::chrono::abs(now.changed - old_content->modified) < 20ms;
+  const bool touched = now.modified != old_content->modified && !hints.wrote && !ends_a_copy;
+  return touched && before.state != FileEntry::State::absent ? std::optional(Change::What::touched)
+                                                             : std::nullopt;
 }
 
 }  // namespace reloader

@@ -4,11 +4,9 @@
 
 namespace reloader {
 
-void FileEntry::accept(const FileInfo& info, ContentHash content) {
+void FileEntry::accept(const FileInfo& info) {
   stamp = info.stamp;
-  hash = content;
   state = info.is_racy() ? State::racy : State::stamped;
-  executable = info.executable;
 }
 
 bool FileEntry::is_current(const FileInfo& info) const {
@@ -46,8 +44,7 @@ void FileTable::erase(std::string_view name) {
 }
 
 void FileTable::append(std::string_view name, FileEntry entry) {
-  entry.name_offset = static_cast<std::uint32_t>(names_.size());
-  entry.name_length = static_cast<std::uint16_t>(name.size());
+  entry.name_offset = names_.size() & 0x3FFF'FFFFU;  // The limit on files keeps it below that.
   names_.insert(names_.end(), name.begin(), name.end());
   names_.push_back('\0');
   entries_.push_back(entry);

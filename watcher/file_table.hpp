@@ -10,7 +10,7 @@
 
 namespace reloader {
 
-/// What was last accepted as a file's state: 32 bytes, and its name.
+/// What was last accepted as a file's state: 12 bytes, and its name.
 struct FileEntry {
   enum class State : std::uint8_t {
     listed,  ///< Known by name only, as of the folder's `listed_at`.
@@ -19,13 +19,10 @@ struct FileEntry {
     absent,  ///< An executable or library that is expected back.
   };
   Stamp stamp;
-  ContentHash hash = kUnknownHash;
-  std::uint32_t name_offset = 0;
-  std::uint16_t name_length = 0;
-  State state = State::listed;
-  bool executable = false;
+  std::uint32_t name_offset : 30;
+  State state : 2;
 
-  void accept(const FileInfo& info, ContentHash content);
+  void accept(const FileInfo& info);
   /// Whether `info` proves that nothing has happened since.
   bool is_current(const FileInfo& info) const;
 };
@@ -38,9 +35,7 @@ class FileTable {
   std::size_t size() const { return entries_.size(); }
 
   /// The name is followed by a NUL.
-  std::string_view name(const FileEntry& entry) const {
-    return {names_.data() + entry.name_offset, entry.name_length};
-  }
+  std::string_view name(const FileEntry& entry) const { return names_.data() + entry.name_offset; }
 
   FileEntry* find(std::string_view name);
   /// Finds the entry, or adds one.

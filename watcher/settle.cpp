@@ -7,7 +7,7 @@
 namespace reloader {
 namespace {
 
-constexpr Duration kLoneSave = 2ms;
+constexpr Duration kLoneSave = 1ms;
 constexpr Duration kSeveralFiles = 25ms;
 constexpr Duration kActedTooSoon = 80ms;
 constexpr Duration kWidest = 160ms;
@@ -44,7 +44,7 @@ bool Settle::is_lone_save() const {
 bool git_is_busy(const std::string& index_lock, Duration since_last_change) {
   const FileInfo lock = inspect(index_lock);
   if (lock.kind != FileKind::file) return false;
-  const auto age = std::chrono::abs(WallClock::now() - lock.stamp.modified);
+  const auto age = std::chrono::abs(WallClock::now() - lock.modified);
   return age < 1s || (age < 60s && since_last_change < 250ms);
 }
 

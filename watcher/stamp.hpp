@@ -13,18 +13,18 @@ enum class FileKind : std::uint8_t { missing, file, folder, link, other };
 
 /// What is remembered of a file's metadata. It is kept for every watched file, so it is small.
 struct Stamp {
-  WallTime modified;
-  std::uint32_t size = 0;  ///< The low bits.
-  std::uint32_t rest = 0;  ///< A digest of the inode number and ctime.
+  std::uint32_t shape = 0;  ///< A digest of the modification time, the size and the execute bit.
+  std::uint32_t rest = 0;   ///< A digest of the ctime and the inode number.
   bool operator==(const Stamp&) const = default;
 };
 
 struct FileInfo {
   FileKind kind = FileKind::missing;
   Stamp stamp;
+  WallTime modified;
   WallTime changed;  ///< ctime, which no program can set.
   std::uint64_t inode = 0;
-  std::uint64_t device = 0;
+
   std::uint64_t size = 0;
   bool executable = false;
 
@@ -39,13 +39,6 @@ FileInfo inspect_at(int folder, const char* name, bool fresh = false);
 inline FileInfo inspect(const std::string& path, bool fresh = false) {
   return inspect_at(AT_FDCWD, path.c_str(), fresh);
 }
-
-/// A digest of a file's bytes and of whether it is executable.
-using ContentHash = std::uint64_t;
-inline constexpr ContentHash kUnknownHash = 0;
-
-/// Unknown if the file cannot be read, or is no longer the one that `info` describes.
-ContentHash hash_file(const std::string& path, const FileInfo& info);
 
 /// A short digest of any text.
 std::uint64_t hash_text(std::string_view text, std::uint64_t seed = 0);

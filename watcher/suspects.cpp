@@ -41,8 +41,13 @@ void Suspects::check(Folder& folder, FileEntry& entry, const FileInfo& info) {
       (folder.is_polled() || info.changed <= folder.listed_at || info.changed > WallClock::now());
   if (!first_sight) return raise(join_path(folder.path, name));
   if (!suspects_.empty() && suspects_.contains(join_path(folder.path, name))) return;
-  const bool needs_hash = info.is_racy() && info.size <= kSmallFile;
-  entry.accept(info, needs_hash ? hash_file(join_path(folder.path, name), info) : kUnknownHash);
+  entry.accept(info);
+  if (entry.state == FileEntry::State::racy && info.size <= kSmallFile)
+    contents_.learn(join_path(folder.path, name), info);
+}
+
+void Suspects::learn_content(const FileEntry& entry, const std::string& real, const FileInfo& info) {
+  if (entry.is_current(info)) contents_.learn(real, info);
 }
 
 void Suspects::check_module(const std::string& real) {
@@ -51,7 +56,7 @@ void Suspects::check_module(const std::string& real) {
   if (entry == nullptr) return raise(real);
   const FileInfo info = inspect(real, folder->is_foreign());
   check(*folder, *entry, info);
-  if (info.size <= kLargestHashedModule) learn_hash(*entry, real, info);
+  if (info.size <= kLargestHashedModule) learn_content(*entry, real, info);
 }
 
 void Suspects::check_recently_changed() {
@@ -66,8 +71,8 @@ void Suspects::take_first_sight(const std::string& real) {
   FileEntry& entry = index_[parent_of(real)].files[name_of(real)];
   if (entry.state != FileEntry::State::listed || suspects_.contains(real)) return;
   const FileInfo info = inspect(real);
-  entry.accept(info,
-               info.kind == FileKind::file && info.size <= kSmallFile ? hash_file(real, info) : kUnknownHash);
+  entry.accept(info);
+  if (info.size <= kSmallFile) contents_.learn(real, info);
 }
 
 bool Suspects::is_wanted(const Folder& folder, std::string_view name) const {
@@ -129,18 +134,22 @@ std::optional<TimePoint> Suspects::examine(const std::string& real, Suspect& sus
 
   // A new file may be an editor's temporary one, and an emptied one is probably about to be filled.
   // A difference that was found by looking may still have its events on the way.
-  const bool fleeting = entry == nullptr || (info.size == 0 && entry->stamp.size != 0) ||
+  const std::optional<Content> old_content = entry != nullptr ? contents_.find(entry->stamp) : std::nullopt;
+  const bool could_be_same = old_content && old_content->size == info.size;
+  const bool fleeting = entry == nullptr || (info.size == 0 && !could_be_same) ||
                         (!folder->is_polled() && !suspect.hints.any() && entry->stamp != info.stamp);
   if (const auto again = await_rest(real, suspect, *folder, fleeting)) return again;
 
-  const bool could_be_same =
-      entry != nullptr && entry->hash != kUnknownHash && entry->stamp.size == info.stamp.size;
-  const ContentHash hash = info.size <= kSmallFile || could_be_same ? hash_file(real, info) : kUnknownHash;
-  if (hash == kUnknownHash && inspect(real).stamp != info.stamp) return now + 1ms;
-  const bool changed = entry == nullptr || is_change(*entry, info, hash, suspect.hints, folder->listed_at);
-  const bool same_bytes = could_be_same && hash == entry->hash;
-  folder->files[name_of(real)].accept(info, hash);
-  if (changed) report(real, *folder, same_bytes ? Change::What::touched : Change::What::written);
+  const auto content = info.size <= kSmallFile || could_be_same ? read_content(real, info) : std::nullopt;
+  if (!content && inspect(real).stamp != info.stamp) return now + 1ms;
+  const std::optional<Change::What> change =
+      entry == nullptr
+          ? Change::What::written
+          : Comparison{*entry, old_content, info, content, suspect.hints, folder->listed_at}.verdict();
+  FileEntry& accepted = folder->files[name_of(real)];
+  contents_.replace(accepted.stamp, info.stamp, content);
+  accepted.accept(info);
+  if (change) report(real, *folder, *change);
   return std::nullopt;
 }
 

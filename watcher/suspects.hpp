@@ -36,6 +36,9 @@ class Suspects {
   /// Remembers a file as it is now, unless it is known already.
   void take_first_sight(const std::string& real);
 
+  /// Hashes a file that is still as its entry says, so that a save of the same bytes will be known.
+  void learn_content(const FileEntry& entry, const std::string& real, const FileInfo& info);
+
   /// Whether anyone watches a file of this name.
   bool is_wanted(const Folder& folder, std::string_view name) const;
 
@@ -71,6 +74,7 @@ class Suspects {
   const Targets& targets_;
   std::map<std::string, Suspect, std::less<>> suspects_;
   std::set<std::pair<TimePoint, std::string_view>> agenda_;
+  Contents contents_;
   std::deque<std::string> recently_changed_;
 };
 

@@ -63,9 +63,14 @@ Watcher::~Watcher() = default;
 void Watcher::use_events(bool wanted) {
   if (std::exchange(use_events_, wanted) == wanted) return;
   index_.use_events(wanted);
+  if (index_.first_from("") != nullptr) start_over();
+}
+
+/// Opens every folder again, since its watch may have ended, and looks at every file.
+void Watcher::start_over() {
   for (Folder* folder = index_.first_from(""); folder != nullptr; folder = index_.after(*folder))
     index_.enqueue(*folder);
-  rescan(Audit::Scope::all, [] {});
+  rescan([] {});
 }
 
 void Watcher::reload_on_update(Duration period) {
@@ -88,14 +93,14 @@ void Watcher::catch_up() {
 }
 
 void Watcher::check_modules() {
-  index_.drain_events([this](Folder* folder, const FolderEvent& event) { on_event(folder, event); });
+  take_events();
   targets_.check();
   catch_up();
 }
 
-void Watcher::rescan(Audit::Scope scope, Callback done) {
+void Watcher::rescan(Callback done) {
   targets_.check();
-  audit_.sweep(scope, [this, done = std::move(done)] { after_walk_.push_back(done); });
+  audit_.sweep(Audit::Scope::all, [this, done = std::move(done)] { after_walk_.push_back(done); });
   schedule();
 }
 
@@ -125,18 +130,16 @@ void Watcher::run_slice() {
 void Watcher::examine_until(TimePoint deadline) {
   if (std::exchange(examining_, true)) return;  // A subscriber has called back.
   const std::unique_ptr<bool, void (*)(bool*)> reset(&examining_, [](bool* flag) { *flag = false; });
-  index_.drain_events([this](Folder* folder, const FolderEvent& event) { on_event(folder, event); });
+  take_events();
   walk_.run_until(deadline);
   suspects_.examine_until(deadline);
   deliver();
 }
 
-void Watcher::on_event(Folder* folder, const FolderEvent& event) {
-  if (folder != nullptr) return walk_.on_event(*folder, event);
-  // A lost event may have been the end of a watch, so each folder is opened again.
-  for (folder = index_.first_from(""); folder != nullptr; folder = index_.after(*folder))
-    index_.enqueue(*folder);
-  rescan(Audit::Scope::all, [] {});
+void Watcher::take_events() {
+  index_.drain_events([this](Folder* folder, const FolderEvent& event) {
+    folder != nullptr ? walk_.on_event(*folder, event) : start_over();
+  });
 }
 
 void Watcher::arm_new_trees() {

@@ -36,8 +36,8 @@ class Watcher : Immovable {
   void catch_up();
   /// Checks all modules now and reports the result.
   void check_modules();
-  /// Looks at everything in `scope` again, reports the result, and then calls `done`.
-  void rescan(Audit::Scope scope, Callback done);
+  /// Looks at every file again, reports the result, and then calls `done`.
+  void rescan(Callback done);
 
  private:
   friend class Subscription;
@@ -46,7 +46,8 @@ class Watcher : Immovable {
   std::shared_ptr<Trees> trees_for(const WatchSpec& spec);
   void run_slice();
   void examine_until(TimePoint deadline);
-  void on_event(Folder* folder, const FolderEvent& event);
+  void take_events();
+  void start_over();
   void arm_new_trees();
   void deliver();
   void schedule();

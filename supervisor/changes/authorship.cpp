@@ -45,7 +45,7 @@ Authorship::Author Authorship::author_of(const std::string& real) {
 void Authorship::backdate_build_products(WallTime start, WallTime time) {
   const std::array<timespec, 2> times{timespec{0, UTIME_OMIT}, to_timespec((time - 1us).time_since_epoch())};
   for (const std::string& product : build_.written_since(start)) {
-    if (inspect(product).stamp.modified < time) continue;
+    if (inspect(product).modified < time) continue;
     ::utimensat(AT_FDCWD, product.c_str(), times.data(), AT_SYMLINK_NOFOLLOW);
     build_.claim(product);
   }

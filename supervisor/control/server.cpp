@@ -81,7 +81,7 @@ void Server::serve(Client& client, const Request& request) {
 
   client.stage = Client::Stage::rescanning;
   client.timer.cancel();
-  watcher_.rescan(Audit::Scope::all, [this, weak = client.weak_from_this()] {
+  watcher_.rescan([this, weak = client.weak_from_this()] {
     const auto waiter = weak.lock();
     if (!waiter) return;
     waiter->stage = Client::Stage::hurrying;

@@ -14,6 +14,9 @@ from harness.system import DEADLINE
 Event = dict[str, Any]
 T = TypeVar("T")
 
+# A shell starts background jobs with SIGINT ignored, and what we start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 class Feed(Generic[T]):
     """Items that arrive over time. Each next() goes on from where the last one ended."""

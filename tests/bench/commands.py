@@ -1,0 +1,114 @@
+"""Each command that users call, on a small input and on larger ones."""
+
+import subprocess
+import time
+from typing import Sequence
+
+from bench.bench import grow_tree, median_ms, report, running, scratch_project
+from bench.trees import first_start
+from harness.project import Project
+from harness.system import CHILD, PYTHON, RELOADER, SERVER, eventually, free_port
+
+JSON_RUN = [RELOADER, "run", "--log-format", "json"]
+
+
+def time_call(project: Project, arguments: Sequence[str], count: int = 15) -> float:
+    times = []
+    for _ in range(count):
+        began = time.monotonic()
+        subprocess.run(
+            [RELOADER, *arguments], cwd=project.root, env=project.environment, stdout=subprocess.DEVNULL, check=True
+        )
+        times.append(time.monotonic() - began)
+    return median_ms(times)
+
+
+def by_tree_size() -> None:
+    rows: dict[str, dict[str, float]] = {}
+    for files in (300, 3000, 30_000):
+        with scratch_project() as project:
+            project.git_init()
+            project.write(".gitignore", "".join(f"*.ext{n}\n/folder{n}/\n**/deep{n}/*.x\n" for n in range(40)))
+            deep = grow_tree(project.root, files, per_folder=30)
+            times = {"run, to the first start": first_start(project, [RELOADER, "run", "--", CHILD], 9)[0]}
+            times["ls"] = time_call(project, ["ls"])
+            times["explain"] = time_call(project, ["explain", str(deep)])
+            with running(project, [*JSON_RUN, "--", SERVER]) as run:
+                run.event("ready")
+                time.sleep(1)
+                times.update({verb: time_call(project, [verb]) for verb in ("wait", "status", "restart")})
+                times["stop"] = time_call(project, ["stop"], 1)
+        for command, milliseconds in times.items():
+            rows.setdefault(command, {})[f"{files:,} files"] = milliseconds
+    for command, figures in rows.items():
+        is_bound = command in ("status", "restart", "stop")
+        report(command, figures, "ms", "under 10", max(figures.values()) < 10 if is_bound else None)
+
+
+def readiness() -> None:
+    with scratch_project() as project:
+        whole = time_call(project, ["smoke", "-q", "--check", "true", "--", SERVER])
+        report("a whole smoke run of a server that boots at once", {"reloader": whole}, "ms", "under 20", whole < 20)
+        late = {}
+        for boot in (20, 200, 2000):
+            with running(project, [*JSON_RUN, "--env", f"BOOT_MS={boot}", "--", SERVER]) as run:
+                late[boot] = run.event("ready")["ms"] - boot
+        met = all(delay <= max(10, boot / 10) for boot, delay in late.items())
+        report(
+            "readiness is late by",
+            {f"boot of {boot} ms:": delay for boot, delay in late.items()},
+            "ms",
+            "10 ms or 10%",
+            met,
+        )
+
+
+def trace_cost() -> None:
+    with scratch_project() as project:
+        project.sh(f"{PYTHON} -m django startproject site1 .")
+        times = {}
+        for name, options in [("plain", []), ("--trace", ["--trace"])]:
+            with running(
+                project, [*JSON_RUN, *options, "--", PYTHON, "manage.py", "runserver", "--noreload", str(free_port())]
+            ) as run:
+                boots = []
+                for _ in range(9):
+                    boots.append(run.event("ready")["ms"] / 1000)
+                    project.reloader("restart")
+            times[name] = median_ms(boots)
+        report("Django, start to ready", times, "ms")
+
+
+def services() -> None:
+    throughput = {}
+    for megabytes in (20, 200):
+        with scratch_project() as project:
+            talker = f'command = "yes {"x" * 79} | head -c {megabytes}M"'
+            project.write(
+                "reloader.toml", f'on-success = "quit"\n[service.a]\n{talker}\n[service.b]\ncommand = "{CHILD}"'
+            )
+            throughput[f"{megabytes} MB:"] = round(megabytes / time_call(project, ["run", "-q"], 3) * 1000)
+    report("labelled output", {name: float(value) for name, value in throughput.items()}, "MB/s")
+
+    for count in (5, 50):
+        with scratch_project() as project:
+            project.write(
+                "reloader.toml", f'command = ["{CHILD}"]\n' + "".join(f"[service.s{n}]\n" for n in range(count))
+            )
+            times = {}
+            began = time.monotonic()
+            with running(project, JSON_RUN) as run:
+                for round_number, name in enumerate(["start all", "restart all"], start=1):
+                    eventually(lambda: len(run.starts.items) == count * round_number, name)
+                    times[name] = (max(start.time for start in run.starts.items) - began) * 1000
+                    time.sleep(1)
+                    began = time.monotonic()
+                    project.write("app.py", name)
+            report(f"{count} services", times, "ms")
+
+
+def commands() -> None:
+    by_tree_size()
+    readiness()
+    trace_cost()
+    services()

@@ -1,0 +1,151 @@
+"""Large trees: arming, memory, idling and polling."""
+
+import signal
+import time
+from pathlib import Path
+from typing import Optional, Sequence
+
+from bench.bench import TOOLS, WATCHEXEC, best_peer, cpu_seconds, grow_tree, median_ms, report, running, scratch_project
+from bench.restarts import time_saves
+from harness.instance import Instance
+from harness.project import Project
+from harness.system import CHILD, RELOADER, memory_kib
+
+POLLING = [RELOADER, "run", "--poll", "--", CHILD]
+
+
+def restart_after_edit(project: Project, argv: Sequence[str], deep: Path, delay: float) -> Optional[float]:
+    """The time from launch to the restart that one edit at `delay` causes, if it causes one."""
+    began = time.monotonic()
+    with running(project, argv) as run:
+        time.sleep(max(0.0, began + delay - time.monotonic()))
+        if not run.starts.items:
+            return None
+        deep.write_text(str(began))
+        end = time.monotonic() + 3
+        while len(run.starts.items) < 2 and time.monotonic() < end:
+            time.sleep(0.01)
+        return run.starts.items[1].time - began if len(run.starts.items) > 1 else None
+
+
+def time_to_arm(project: Project, argv: Sequence[str], deep: Path) -> float:
+    """Bisects for the earliest edit that counts."""
+    early, late, found = 0.0, 4.0, []
+    for _ in range(9):
+        middle = (early + late) / 2
+        result = restart_after_edit(project, argv, deep, middle)
+        early, late = (middle, late) if result is None else (early, middle)
+        found += [result] if result else []
+    return round(min(found), 3)
+
+
+def idle_percent(run: Instance, seconds: float) -> float:
+    before = cpu_seconds(run.pid)
+    time.sleep(seconds)
+    return (cpu_seconds(run.pid) - before) / seconds * 100
+
+
+def peak_mb(run: Instance) -> float:
+    """For reloader, with what its keeper does not share."""
+    total = memory_kib(run.pid)
+    for child in Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split():
+        if Path(f"/proc/{child}/comm").read_text() == "keeper\n":
+            lines = Path(f"/proc/{child}/smaps_rollup").read_text().splitlines()
+            total += sum(int(line.split()[1]) for line in lines if line.startswith("Private_Dirty"))
+    return total / 1024
+
+
+def tree() -> None:
+    # entr needs a descriptor for each file, and nodemon a watch: neither is a rival at this size.
+    tools = {name: TOOLS[name]([CHILD]) for name in ("reloader", "watchexec", "watchfiles")}
+    with scratch_project() as project:
+        deep = grow_tree(project.root, 100_000)
+        armed = {name: time_to_arm(project, argv, deep) for name, argv in tools.items()}
+        report(
+            "100,000 files, launch until a deep edit restarts",
+            armed,
+            "s",
+            "2x below the best",
+            2 * armed["reloader"] <= best_peer(armed),
+        )
+        memory, idle = {}, {}
+        for name, argv in tools.items():
+            with running(project, argv) as run:
+                time.sleep(5)
+                idle[name] = idle_percent(run, 20)
+                memory[name] = peak_mb(run)
+        report(
+            "the same tree, peak memory", memory, "MB", "no more than the best", memory["reloader"] <= best_peer(memory)
+        )
+        report("the same tree, idle", idle, "% of a core", "0.2 at most", idle["reloader"] <= 0.2)
+        saves = {}
+        with scratch_project() as tiny:
+            for name, each in [("large tree", project), ("tiny tree", tiny)]:
+                with running(each, tools["reloader"]) as run:
+                    saves[name] = median_ms(time_saves(run, each.root / "app.py", 20))
+        report("a save", saves, "ms", "within 25%", saves["large tree"] <= 1.25 * saves["tiny tree"])
+
+
+def poll() -> None:
+    with scratch_project() as project:
+        grow_tree(project.root, 10_000)
+        load = {}
+        for name, argv in [("reloader", POLLING), ("watchexec", [WATCHEXEC, "-r", "--poll", "500ms", "--", CHILD])]:
+            with running(project, argv) as run:
+                time.sleep(3)
+                load[name] = idle_percent(run, 10)
+        report(
+            "10,000 files, a full poll each 500 ms",
+            load,
+            "% of a core",
+            "1.5x below",
+            1.5 * load["reloader"] <= load["watchexec"],
+        )
+
+
+def first_start(project: Project, argv: Sequence[str], count: int) -> tuple[float, float]:
+    """The median milliseconds to the first child, and the peak memory."""
+    times = []
+    for _ in range(count):
+        began = time.monotonic()
+        with running(project, argv) as run:
+            times.append(run.start().time - began)
+            memory = memory_kib(run.pid) / 1024
+    return median_ms(times), memory
+
+
+def ignored() -> None:
+    with scratch_project() as project:
+        project.write(".gitignore", "vendor/\n")
+        times = {"without": first_start(project, TOOLS["reloader"]([CHILD]), 21)[0]}
+        grow_tree(project.root / "vendor", 200_000)
+        times["with"] = first_start(project, TOOLS["reloader"]([CHILD]), 21)[0]
+        report(
+            "first start, by a 200,000-file ignored folder",
+            times,
+            "ms",
+            "within 1 ms",
+            times["with"] <= times["without"] + 1,
+        )
+
+
+def million() -> None:
+    times, memory, answers = {}, {}, []
+    for files in (100_000, 1_000_000):
+        with scratch_project() as project:
+            grow_tree(project.root, files)
+            times[f"{files:,} files"], memory[f"{files:,} files"] = first_start(project, POLLING, 3)
+            for share in (0.1, 0.3, 0.5, 0.7, 0.9, 1.2):
+                with running(project, POLLING) as run:
+                    time.sleep(times[f"{files:,} files"] / 1000 * share)
+                    began = time.monotonic()
+                    run.send(signal.SIGINT)
+                    while run.process.poll() is None:
+                        time.sleep(0.0005)
+                    answers.append((time.monotonic() - began) * 1000)
+    for measure, figures, unit in [("first start", times, "ms"), ("peak memory", memory, "MB")]:
+        small, large = figures.values()
+        report(f"--poll, {measure}", figures, unit, "10x at most", large <= 10 * small)
+    report(
+        "Ctrl-C to exit during those scans, worst", {"reloader": max(answers)}, "ms", "under 100", max(answers) < 100
+    )
