@@ -116,7 +116,7 @@ void take_operands(const CLI::App& app, const Arguments& arguments, Invocation& 
   const std::string_view operand = invocation.subcommand->operand;
   const std::size_t most = operand.empty() ? 0 : operand.ends_with("...]") ? invocation.operands.size() : 1;
   if (invocation.operands.size() > most) {
-    throw UsageError(fmt::format("unexpected \"{}\"; see \"reloader {} --help\"", invocation.operands[most],
+    throw UsageError(fmt::format(R"(unexpected "{}"; see "reloader {} --help")", invocation.operands[most],
                                  arguments.front()));
   }
   if (invocation.operands.empty() && !operand.empty() && !operand.starts_with('['))
@@ -136,7 +136,7 @@ std::vector<const Option*> Subcommand::flags() const {
 
 std::optional<Invocation> parse_arguments(std::span<const Subcommand> subcommands, Arguments arguments) {
   if (arguments.empty())
-    throw UsageError("no command; try \"reloader run -- ./myserver\", or \"reloader --help\"");
+    throw UsageError(R"(no command; try "reloader run -- ./myserver", or "reloader --help")");
   if (arguments.front() == "--version" || arguments.front() == "-V")
     return print("reloader " RELOADER_VERSION "\n"), std::nullopt;
   if (is_one_of(arguments.front(), "--help -h help")) return print_overview(subcommands), std::nullopt;

@@ -19,6 +19,17 @@ using Place = Option::Place;
 
 constexpr int kDeepest = 32;
 
+/// The position of the last quote of the string that opens at `at`.
+std::size_t end_of_string(std::string_view text, std::size_t at) {
+  const char c = text[at];
+  const std::string quote(text.substr(at, 3) == std::string(3, c) ? 3 : 1, c);
+  for (at += quote.size(); at < text.size() && !text.substr(at).starts_with(quote); ++at)
+    at += c == '"' && text[at] == '\\' ? 1 : 0;
+  at += quote.size() - 1;
+  while (quote.size() == 3 && at + 1 < text.size() && text[at + 1] == c) ++at;
+  return at;
+}
+
 /// Counts brackets and the dots of keys, since the parser would recurse once for each.
 bool is_too_deep(std::string_view text) {
   int brackets = 0;
@@ -26,11 +37,7 @@ bool is_too_deep(std::string_view text) {
   for (std::size_t at = 0; at < text.size() && brackets + dots <= kDeepest; ++at) {
     const char c = text[at];
     if (c == '"' || c == '\'') {
-      const std::string quote(text.substr(at, 3) == std::string(3, c) ? 3 : 1, c);
-      for (at += quote.size(); at < text.size() && !text.substr(at).starts_with(quote); ++at)
-        at += c == '"' && text[at] == '\\' ? 1 : 0;
-      at += quote.size() - 1;
-      while (quote.size() == 3 && at + 1 < text.size() && text[at + 1] == c) ++at;
+      at = end_of_string(text, at);
     } else if (c == '#') {
       at = std::min(text.find('\n', at), text.size()) - 1;
     } else {

@@ -27,7 +27,7 @@ class Resolver {
     for (const std::string& name : chosen) {
       if (has_command)
         throw UsageError(
-            fmt::format("unexpected \"{}\" before \"--\"; give either services or a command", name));
+            fmt::format(R"(unexpected "{}" before "--"; give either services or a command)", name));
       if (find(name) != nullptr) continue;
       const std::string services =
           names().empty() ? "" : fmt::format(" (there are: {})", join(names(), ", "));

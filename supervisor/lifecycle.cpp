@@ -22,7 +22,7 @@ class Step {
 
   void record(const input::Changed& change) {
     state_.owed.add(change.demand);
-    state_.backoff = 0s;
+    if (change.demand != Demand{}) state_.backoff = 0s;
   }
 
   void record(const input::BuildEnded& end) {
@@ -160,6 +160,11 @@ void Demand::add(const Demand& more) {
 
 bool State::has_work() const {
   return wanted && (owed.build || (build == Build::idle && owed != Demand{}));
+}
+
+bool State::waits_for_files() const {
+  return has_work() && !is_building() &&
+         (owed.build || (child != Child::preparing && child != Child::stopping));
 }
 
 std::vector<Action> step(State& state, const Policy& policy, const Input& input, Calm calm, TimePoint now) {

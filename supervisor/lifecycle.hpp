@@ -123,6 +123,7 @@ struct State {
   bool is_down() const { return child == Child::none && !is_building(); }
   /// Whether there is work that only waits for the files, or for the old child to go.
   bool has_work() const;
+  bool waits_for_files() const;
 };
 
 std::vector<Action> step(State& state, const Policy& policy, const Input& input, Calm calm, TimePoint now);

@@ -5,16 +5,13 @@
 #include <optional>
 
 #include "supervisor/builder.hpp"
-#include "supervisor/changed_paths.hpp"
 #include "supervisor/changes/change_feed.hpp"
-#include "supervisor/generation.hpp"
 #include "supervisor/held_sockets.hpp"
-#include "supervisor/lifecycle.hpp"
+#include "supervisor/narrator.hpp"
 
 namespace reloader {
 
-/// One supervised command. It feeds the lifecycle with what happens, carries out its actions, and
-/// reports all of it as events.
+/// One supervised command. It feeds the lifecycle with what happens, and carries out its actions.
 class Service : Immovable {
  public:
   struct Surroundings {
@@ -44,39 +41,38 @@ class Service : Immovable {
   bool hurry();
 
   const ServiceSettings& settings() const { return settings_; }
-  const Status& status() const { return status_; }
+  const Status& status() const { return narrator_.status(); }
   const lifecycle::State& state() const { return state_; }
   bool is_armed() const { return armed_; }
   bool has_been_ready() const { return has_been_ready_; }
   const Generation* child() const { return child_.get(); }
 
  private:
-  void post(lifecycle::Input input);
-  void digest(const lifecycle::Input& input);
   void on_change(const std::string& path, const Consequence& consequence);
-
-  void perform(lifecycle::action::StartBuild);
-  void perform(lifecycle::action::CancelBuild);
-  void perform(lifecycle::action::Spawn);
-  void perform(lifecycle::action::Prepare);
-  void perform(lifecycle::action::StopChild);
-  void perform(lifecycle::action::SignalChild);
-  void perform(lifecycle::action::KeepChild);
-  void perform(lifecycle::action::Refresh);
-  void perform(lifecycle::action::HandleExit exit);
-
-  Builder::Handlers builder_handlers();
-  Generation::Handlers child_handlers(int generation);
-  void on_build_done(const Task::Result& result);
-  void on_child_ready(int generation);
-  void on_child_exited(int generation, const ExitStatus& status);
-  void on_child_gone(int generation);
-
-  JobSpec job_spec(const Command& command, std::function<void(Environment&)> adjust) const;
-  void announce(event::Changed::Action action);
+  void post(lifecycle::Input input);
+  void step(const lifecycle::Input& input, lifecycle::Calm calm);
+  lifecycle::Calm assess_files();
   void publish_status();
-  void emit(decltype(Event::what) what) const;
-  void notify(event::Notice::Level level, const std::string& text) const { emit(event::Notice{level, text}); }
+
+  void perform(lifecycle::action::StartBuild action);
+  void perform(lifecycle::action::CancelBuild action);
+  void perform(lifecycle::action::Spawn action);
+  void perform(lifecycle::action::Prepare action);
+  void perform(lifecycle::action::StopChild action);
+  void perform(lifecycle::action::SignalChild action);
+  void perform(lifecycle::action::KeepChild action);
+  void perform(lifecycle::action::Refresh action);
+  void perform(lifecycle::action::HandleExit action);
+
+  void on_build_done(const Task::Result& result);
+  void on_child_ready();
+  void on_child_late();
+  void on_child_exited(const ExitStatus& status);
+  void on_child_gone();
+  void retry_after(Duration delay);
+
+  JobSpec job_spec(const Command& command, bool is_child);
+  Notifier notifier();
 
   Surroundings surroundings_;
   IOLoop& loop_ = surroundings_.host.loop;
@@ -89,28 +85,20 @@ class Service : Immovable {
   lifecycle::State state_;
   std::deque<lifecycle::Input> inputs_;
   lifecycle::Demand batch_;
+  Narrator narrator_{settings_, state_, surroundings_.emit};
+  ChangedPaths changed_;  ///< Since the child last started or was signalled.
   bool armed_ = false;
   bool has_been_ready_ = false;
-
-  ChangedPaths changed_;      ///< Since the child last started or was signalled.
-  ChangedPaths unannounced_;  ///< Since the last line that gave a cause.
-  std::string other_cause_;   ///< Why a restart is due, if not for files.
-  Status status_;
-  static constexpr std::string_view kFirstStart = "first start";
-  std::string cause_{kFirstStart};
-  std::string result_;
-  std::string failure_output_;
-  std::optional<std::string> mentioned_obstacle_;
-  TimePoint build_started_;
-  std::optional<TimePoint> signalled_;
   ExitStatus last_exit_;
   bool never_ran_ = false;
   bool told_to_stop_ = false;
+  std::optional<TimePoint> signalled_;
+  TimePoint build_started_;
 
   Timer calm_timer_{loop_};
   Timer retry_timer_{loop_};
   std::optional<ChangeFeed> feed_;
-  Builder builder_{surroundings_.host, leftovers_, builder_handlers()};
+  Builder builder_;
   std::unique_ptr<Generation> child_;
 };
 

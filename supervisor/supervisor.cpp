@@ -18,8 +18,8 @@ bool has_exited(const Service& service) {
   return !status.pid && (status.phase == Status::Phase::exited || status.phase == Status::Phase::failed);
 }
 
-bool comes_after(const Service& service, const Service& other) {
-  return std::ranges::count(service.settings().after, other.settings().name) > 0;
+bool comes_after(const Service& later, const Service& earlier) {
+  return std::ranges::count(later.settings().after, earlier.settings().name) > 0;
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness.project import Project
 
-MODES = {"epoll": [], "select": ["--loop", "select"], "poll": ["--poll", "--interval", "50ms"]}
+MODES: dict[str, list[str]] = {"epoll": [], "select": ["--loop", "select"], "poll": ["--poll", "--interval", "50ms"]}
 
 
 def _open(scratch: Path, mode: str) -> Iterator[Project]:

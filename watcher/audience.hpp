@@ -15,6 +15,9 @@ struct Change {
   std::string real;
   bool is_module = false;
   What what = What::written;
+  /// Of the content before and after; 0 if unknown.
+  std::uint64_t old_hash = 0;
+  std::uint64_t hash = 0;
 };
 
 /// Whoever a file is watched for: the trees of one WatchSpec, or the modules of one subscription.

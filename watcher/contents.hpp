@@ -18,6 +18,7 @@ struct Content {
   std::uint64_t hash;  ///< Of its bytes, and of whether it is executable.
   std::uint64_t size;
   WallTime modified;
+  bool executable;
 };
 
 /// Nothing if the file cannot be read, or is no longer the one that `info` describes.

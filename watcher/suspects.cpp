@@ -133,10 +133,12 @@ std::optional<TimePoint> Suspects::examine(const std::string& real, Suspect& sus
   }
 
   // A new file may be an editor's temporary one, and an emptied one is probably about to be filled.
-  // A difference that was found by looking may still have its events on the way.
+  // Linkers set the execute bit last. A difference that was found by looking may still have its events on the
+  // way.
   const std::optional<Content> old_content = entry != nullptr ? contents_.find(entry->stamp) : std::nullopt;
   const bool could_be_same = old_content && old_content->size == info.size;
   const bool fleeting = entry == nullptr || (info.size == 0 && !could_be_same) ||
+                        (old_content && old_content->executable && !info.executable) ||
                         (!folder->is_polled() && !suspect.hints.any() && entry->stamp != info.stamp);
   if (const auto again = await_rest(real, suspect, *folder, fleeting)) return again;
 
@@ -149,7 +151,9 @@ std::optional<TimePoint> Suspects::examine(const std::string& real, Suspect& sus
   FileEntry& accepted = folder->files[name_of(real)];
   contents_.replace(accepted.stamp, info.stamp, content);
   accepted.accept(info);
-  if (change) report(real, *folder, *change);
+  if (change)
+    report(*folder,
+           {real, real, false, *change, old_content ? old_content->hash : 0, content ? content->hash : 0});
   return std::nullopt;
 }
 
@@ -181,17 +185,20 @@ void Suspects::note_absence(const std::string& real, Folder& folder, FileEntry& 
     return;
   }
   folder.files.erase(name_of(real));
-  report(real, folder, Change::What::removed);
+  report(folder, {real, real, false, Change::What::removed});
   index_.erase_if_unused(folder);
 }
 
-void Suspects::report(const std::string& real, Folder& folder, Change::What what) {
+void Suspects::report(Folder& folder, const Change& change) {
+  const std::string& real = change.real;
+  const auto tell = [&](Audience& audience, std::string path, bool is_module) {
+    audience.tell({std::move(path), real, is_module, change.what, change.old_hash, change.hash});
+  };
   for (const View& view : folder.views) {
-    if (wants_file(view, folder, name_of(real)))
-      view.top->audience->tell({view.path_of(real), real, false, what});
+    if (wants_file(view, folder, name_of(real))) tell(*view.top->audience, view.path_of(real), false);
   }
   for (const Target* target : targets_.ending_at(real)) {
-    target->audience().tell({target->path(), real, target->role() != Target::Role::link, what});
+    tell(target->audience(), target->path(), target->role() != Target::Role::link);
   }
   if (name_of(real) == ".gitignore") index_.enqueue(folder);
   if (folder.is_polled() && std::ranges::count(recently_changed_, real) == 0) {

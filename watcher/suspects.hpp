@@ -66,7 +66,7 @@ class Suspects {
   std::optional<TimePoint> await_rest(const std::string& real, Suspect& suspect, const Folder& folder,
                                       bool fleeting);
   void note_absence(const std::string& real, Folder& folder, FileEntry& entry);
-  void report(const std::string& real, Folder& folder, Change::What what);
+  void report(Folder& folder, const Change& change);
   void schedule(Item& item, TimePoint due);
 
   IOLoop& loop_;

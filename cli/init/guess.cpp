@@ -69,7 +69,7 @@ class Guesser {
       std::string name = first_argument(text, "add_executable");
       if (name.ends_with("PROJECT_NAME}")) name = project;
       if (!name.empty()) {
-        return make_guess("a CMake project", {"./build/" + here + name},
+        return make_guess("a CMake project", {fmt::format("./build/{}{}", here, name)},
                           "cmake -B build >/dev/null && cmake --build build -j $(nproc)");
       }
       for (const std::string& below : arguments_of(text, "add_subdirectory"))

@@ -44,9 +44,12 @@ std::optional<std::string> ChangeFeed::outdated() const {
   return std::nullopt;
 }
 
-void ChangeFeed::before_spawn() {
-  // Not sooner: the old child could still have written a cache from the old text.
+void ChangeFeed::remove_old_bytecode() {
   for (const std::string& source : std::exchange(changed_python_, {})) footprint_.remove_bytecode_of(source);
+}
+
+void ChangeFeed::before_spawn() {
+  remove_old_bytecode();
   std::erase_if(delayed_,
                 [](const auto& item) { return !item.second.demand.build; });  // This child has them.
   triage_.look_at_executable();
@@ -72,6 +75,8 @@ void ChangeFeed::after_build() {
   building_ = false;
   unbuilt_source_.reset();
   gate_.renew_patience();
+  pass_on_built_modules();
+  handlers_.on_batch_end();
   if (!delayed_.empty()) delay_timer_.call_later(delay_, [this] { release_delayed(); });
 }
 
@@ -94,8 +99,11 @@ void ChangeFeed::consider(const Change& change) {
     build_makes_modules_ = build_makes_modules_ || author == Author::build;
   }
   if (author == Author::build) {
-    if (change.is_module && change.what != Change::What::touched)
-      handlers_.on_change({}, triage_.judge_build_product(change));
+    if (!change.is_module) return;
+    // A build may write a module several times, as when it strips it. Only the last counts.
+    Change& net = built_modules_.try_emplace(change.path, change).first->second;
+    net.hash = change.hash;
+    if (!building_) pass_on_built_modules();
     return;
   }
 
@@ -109,6 +117,12 @@ void ChangeFeed::consider(const Change& change) {
     delay(change, *consequence, guard_.on_change(change.path, loop_.time(), footprint_.is_opaque()));
   } else {
     pass_on(change.path, *consequence);
+  }
+}
+
+void ChangeFeed::pass_on_built_modules() {
+  for (const auto& [path, net] : std::exchange(built_modules_, {})) {
+    if (net.hash == 0 || net.hash != net.old_hash) handlers_.on_change({}, triage_.judge_build_product(net));
   }
 }
 

@@ -46,6 +46,8 @@ class ChangeFeed : Immovable {
   /// Why the running child is older than the files, if nothing is under way to replace it.
   std::optional<std::string> outdated() const;
 
+  /// Not before the old child is gone, if it is going: it could still write a cache from the old text.
+  void remove_old_bytecode();
   void before_spawn();
   void prepare_child(Environment& environment) {
     footprint_.prepare(environment, child_writes_ || guard_.wants_proof());
@@ -62,6 +64,7 @@ class ChangeFeed : Immovable {
   void on_changes(const std::vector<Change>& changes);
   void consider(const Change& change);
   bool note_if_saved_during_build(const Change& change);
+  void pass_on_built_modules();
   void note_unbuilt_source(const Change& change);
   void pass_on(const std::string& path, const Consequence& consequence);
   void delay(const Change& change, const Consequence& consequence, const LoopGuard::Advice& advice);
@@ -86,6 +89,7 @@ class ChangeFeed : Immovable {
 
   bool building_ = false;
   bool build_makes_modules_ = false;
+  std::map<std::string, Change> built_modules_;
   WallTime build_started_;
   WallTime build_ended_;
   std::optional<WallTime> saved_during_build_;

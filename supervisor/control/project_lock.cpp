@@ -42,7 +42,7 @@ ProjectLock::ProjectLock(const ServiceSettings& settings) {
     ::poll(nullptr, 0, 2);
 }
 
-void ProjectLock::give_way() {
+void ProjectLock::give_way() const {
   struct flock lock = whole_file(F_UNLCK);
   ::fcntl(fd(), F_SETLK, &lock);
 }

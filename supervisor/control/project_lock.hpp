@@ -20,7 +20,7 @@ class ProjectLock {
 
   int fd() const { return file_.get(); }
   /// From now on a new instance waits for this one to end, instead of failing.
-  void give_way();
+  void give_way() const;
 
  private:
   Fd file_;

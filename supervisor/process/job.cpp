@@ -28,8 +28,9 @@ Job::Job(Host& host, const JobSpec& spec, Handlers handlers) : host_(host), hand
     start(spec);
   } catch (const std::exception& error) {
     channel_.reset();
-    ending_.call_later(0s, [this, problem = std::string(error.what())] {
-      on_exited({.code = path_.empty() ? 127 : 126, .start_error = problem});
+    const bool may_pass = dynamic_cast<const std::system_error*>(&error) != nullptr;
+    ending_.call_later(0s, [this, may_pass, problem = std::string(error.what())] {
+      on_exited({.code = path_.empty() ? 127 : 126, .start_error = problem, .may_pass = may_pass});
       finish();
     });
   }
@@ -151,12 +152,14 @@ void Job::on_launched(const LaunchResult& result) {
   const std::string cause = describe_errno(result.error);
   switch (result.stage) {
     case Stage::running: return handlers_.on_started(result.pid);
-    case Stage::fork: return on_exited({.code = 126, .start_error = "cannot start a process: " + cause});
+    case Stage::fork:
+      return on_exited({.code = 126, .start_error = "cannot start a process: " + cause, .may_pass = true});
     case Stage::chdir:
       return on_exited({.code = 126, .start_error = fmt::format("cannot enter {}: {}", folder_, cause)});
     case Stage::exec:
       return on_exited({.code = result.error == ENOENT ? 127 : 126,
-                        .start_error = explain_exec_error(program_, path_, result.error)});
+                        .start_error = explain_exec_error(program_, path_, result.error),
+                        .may_pass = result.error == ETXTBSY || result.error == ENOMEM});
   }
 }
 

@@ -54,8 +54,8 @@ HttpParser::HttpParser(Kind kind) : beast_(std::make_unique<Beast>()) {
       beast_->parser);
 }
 
-HttpParser::HttpParser(HttpParser&&) noexcept = default;
-HttpParser& HttpParser::operator=(HttpParser&&) noexcept = default;
+HttpParser::HttpParser(HttpParser&& other) noexcept = default;
+HttpParser& HttpParser::operator=(HttpParser&& other) noexcept = default;
 HttpParser::~HttpParser() = default;
 
 bool HttpParser::is_done() const {

@@ -21,8 +21,8 @@ class HttpParser {
   enum class Framing { none, length, chunked, until_close };
 
   explicit HttpParser(Kind kind);
-  HttpParser(HttpParser&&) noexcept;
-  HttpParser& operator=(HttpParser&&) noexcept;
+  HttpParser(HttpParser&& other) noexcept;
+  HttpParser& operator=(HttpParser&& other) noexcept;
   ~HttpParser();
 
   std::size_t parse_head(std::string_view input);

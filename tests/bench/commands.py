@@ -67,7 +67,8 @@ def trace_cost() -> None:
     with scratch_project() as project:
         project.sh(f"{PYTHON} -m django startproject site1 .")
         times = {}
-        for name, options in [("plain", []), ("--trace", ["--trace"])]:
+        for name in ("plain", "--trace"):
+            options = [name] if name == "--trace" else []
             with running(
                 project, [*JSON_RUN, *options, "--", PYTHON, "manage.py", "runserver", "--noreload", str(free_port())]
             ) as run:

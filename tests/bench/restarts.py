@@ -37,7 +37,7 @@ def time_saves(run: Instance, path: Path, count: int, template: str = "VERSION",
 
 def floor() -> float:
     times = []
-    child = subprocess.Popen([CHILD], stdout=subprocess.DEVNULL)
+    child = subprocess.Popen([CHILD], stdout=subprocess.DEVNULL, text=True)
     for _ in range(20):
         time.sleep(0.1)
         began = time.monotonic()

@@ -47,6 +47,7 @@ BIN = server
 all: $(BIN)
 $(BIN): answer.o
 \tc++ -o $@ $^ {LINK_SERVER}
+\tstrip $@
 answer.o: answer.cpp
 \tc++ -c -MD answer.cpp
 """

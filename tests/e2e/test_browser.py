@@ -49,14 +49,14 @@ SITE = """
 
 @pytest.fixture(scope="module")
 def chromium() -> Iterator[Any]:
-    options = webdriver.ChromeOptions()
+    options: Any = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium") or pytest.skip("Chromium is not installed")
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
     for flag in [*flags.split(), "disable-sync", "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]:
         options.add_argument("--" + flag)
     if os.geteuid() == 0:
         options.add_argument("--no-sandbox")
-    driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+    driver = webdriver.Chrome(service=Service(shutil.which("chromedriver") or "chromedriver"), options=options)
     yield driver
     driver.quit()
 
@@ -113,7 +113,9 @@ def test_a_stylesheet_is_swapped_with_no_reload(project: Project, site: Site) ->
     for shade in (2, 3):
         colour = f"rgb({shade}, {shade}, {shade})"
         project.write("app.css", f"p {{ color: {colour} }}")
-        eventually(lambda: site.value("getComputedStyle(document.querySelector('p')).color") == colour, "the colour")
+        eventually(
+            lambda: str(site.value("getComputedStyle(document.querySelector('p')).color")) == colour, "the colour"
+        )
     assert site.value("window.kept") and len(site.run.all("started")) == 1
 
 
@@ -123,7 +125,7 @@ def test_a_compile_error_shows_as_text_and_the_fix_clears_it(project: Project, s
     site.expect_text("</pre><script>window.injected = true</script>")
     assert not site.value("window.injected")
     error.unlink()
-    eventually(lambda: site.value("document.body.innerText") == "one", "the page to recover")
+    eventually(lambda: str(site.value("document.body.innerText")) == "one", "the page to recover")
 
 
 def test_fragments_and_boosted_navigation_are_left_alone_and_reload_still_works(project: Project, site: Site) -> None:

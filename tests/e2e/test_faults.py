@@ -103,4 +103,4 @@ def test_a_stopped_keeper_does_not_hang_the_stop(project: Project) -> None:
     run = project.run("--", "sh", "-c", f"echo freezing; kill -STOP 0; {CHILD}")
     run.line("freezing")
     project.write("app.txt")
-    run.event("started", generation=2)
+    run.line("freezing")

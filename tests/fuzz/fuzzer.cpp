@@ -7,8 +7,7 @@
 #include "loop/text.hpp"
 #include "tests/fuzz/targets.hpp"
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using reloader::fuzz::Target;
   static const auto targets = reloader::fuzz::targets();
   static const auto target =

@@ -106,7 +106,7 @@ class Instance:
         self.starts.end()
 
     def event(self, name: str, **fields: object) -> Event:
-        wanted = {"event": name, **fields}
+        wanted: dict[str, object] = {"event": name, **fields}
         return self.events.next(lambda event: all(event.get(k) == v for k, v in wanted.items()), str(wanted))
 
     def all(self, name: str) -> list[Event]:

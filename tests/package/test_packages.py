@@ -47,7 +47,8 @@ def try_out(project: Project, prefix: Path) -> None:
         hide_checkout = f'mount -t tmpfs none {BUILD}; mount -t tmpfs none {SOURCE}; exec "$@"'
         as_nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
         through = ["unshare", "-m", "sh", "-ec", hide_checkout, "sh", *as_nobody]
-    for options, name, word in [([], "main.py", "two"), (["--trace"], "../lib/words.py", "three")]:
+    rounds: list[tuple[list[str], str, str]] = [([], "main.py", "two"), (["--trace"], "../lib/words.py", "three")]
+    for options, name, word in rounds:
         run = project.spawn(*through, str(prefix / "bin/reloader"), "run", *options, "--", PYTHON, "main.py")
         run.line("says")
         with open(project.root / name, "a") as file:
