@@ -99,6 +99,10 @@ void take_operands(const CLI::App& app, const Arguments& arguments, Invocation& 
   for (const std::string& word : app.remaining()) {
     if (word.starts_with('-') && word.size() > 1) {
       const std::string name = word.substr(0, word.find('='));
+      if (const Option* option = find_option(name.substr(2));
+          option != nullptr && option->place == Option::Place::smoke) {
+        throw UsageError(name + " is an option of \"reloader smoke\" alone");
+      }
       Arguments flags;
       for (const CLI::Option* option : app.get_options()) flags.push_back(option->get_name());
       const bool may_be_the_childs =

@@ -20,7 +20,7 @@ Explanation explain_for(const ServiceSettings& service, const std::string& path,
   }
   if (exists(path) && !is_file(path) && !is_folder(path)) return {false, "it is not a regular file"};
   if (service.child.trace && service.watches_default_tree)
-    return {false, "with --trace it counts only once the child has read it"};
+    return {false, "not until the child reads it, because of --trace"};
 
   const Selection selection(service.watch_spec(false));
   Explanation explanation = explain(selection, path, folder);

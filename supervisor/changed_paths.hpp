@@ -10,6 +10,7 @@ namespace reloader {
 class ChangedPaths {
  public:
   void add(const std::string& path);
+  std::vector<std::string> first() const { return first_; }
   bool empty() const { return seen_.empty(); }
 
   /// "src/a.cpp changed (+2 more)".

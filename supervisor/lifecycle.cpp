@@ -48,7 +48,8 @@ class Step {
     }
     actions_.emplace_back(action::HandleExit{policy, state_.backoff});
     if (policy == ExitPolicy::quit) state_.wanted = false;
-    state_.child = Child::lingering;
+    state_.command_has_exited = true;
+    if (state_.child != Child::ready || !exit.port_stays_open) state_.child = Child::lingering;
     // What a failed command leaves behind would hold its port.
     if (!exit.status.succeeded() || policy != ExitPolicy::wait) stop_child();
   }
@@ -82,6 +83,8 @@ class Step {
  private:
   /// The table: what each kind of child needs, given that a change is owed and the build is done.
   void renew_child() {
+    if (state_.owed.effect == Effect::signal && state_.command_has_exited)
+      state_.owed.effect = Effect::restart;
     const Effect effect = state_.owed.effect;
     const bool may_stop = calm_ != Calm::unsettled;
     const bool may_start = calm_ == Calm::settled;
@@ -123,6 +126,7 @@ class Step {
   void spawn() {
     state_.owed = {};
     state_.child = Child::starting;
+    state_.command_has_exited = false;
     state_.spawned = now_;
     ++state_.generation;
     actions_.emplace_back(action::Spawn{});

@@ -58,6 +58,7 @@ struct Prepared {
 struct Exited {
   int generation;
   ExitStatus status;
+  bool port_stays_open = false;  ///< It has left a daemon that listens.
 };
 struct Gone {
   int generation;
@@ -115,6 +116,7 @@ struct State {
   Demand owed;
   Build build = Build::idle;
   Child child = Child::none;
+  bool command_has_exited = false;
   int generation = 0;
   TimePoint spawned;
   Duration backoff = 0s;

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "loop/text.hpp"
+#include "supervisor/ready/ports.hpp"
+
 namespace reloader {
 
 namespace action = lifecycle::action;
@@ -43,12 +46,21 @@ Service::Service(Surroundings surroundings, ServiceSettings settings)
 void Service::reconfigure(ServiceSettings settings, const std::string& cause) {
   if (settings == settings_) return;
   sockets_.hold(settings.child.listen);
+  if (settings_.child.proxy && settings.child.proxy)
+    settings_.child.proxy = settings.child.proxy;  // The child cannot tell.
   const bool needs_restart = settings.child != settings_.child;
   const bool has_new_rules = settings.rules != settings_.rules;
   settings_ = std::move(settings);
-  if (has_new_rules) builder_.forget_tasks();
   if (feed_) feed_->reconfigure();
-  if (needs_restart || (has_new_rules && state_.build == Build::failed)) restart(cause, true);
+  if (feed_ && has_new_rules && state_.build != Build::idle) {
+    // What the old rules still owe is worked out anew.
+    builder_.forget_tasks();
+    narrator_.set_cause(cause);
+    feed_->replay(changed_.first());
+    batch_.build = true;
+    post(input::Changed{std::exchange(batch_, {})});
+  }
+  if (needs_restart) restart(cause, true);
 }
 
 void Service::kill() {
@@ -118,7 +130,9 @@ void Service::step(const lifecycle::Input& input, Calm calm) {
 Calm Service::assess_files() {
   const bool is_very_first_step = state_.generation == 0 && build_started_ == TimePoint() && changed_.empty();
   if (!feed_ || is_very_first_step) return Calm::settled;
-  return feed_->gate().assess(!state_.owed.build && state_.generation > 0);
+  const Calm calm = feed_->gate().assess(!state_.owed.build && state_.generation > 0);
+  const bool will_start = !state_.owed.build && state_.child == Child::none;
+  return will_start && surroundings_.must_wait() ? Calm::unsettled : calm;
 }
 
 void Service::publish_status() {
@@ -140,7 +154,7 @@ void Service::perform(action::CancelBuild /*action*/) {
 }
 
 void Service::perform(action::Spawn /*action*/) {
-  if (std::exchange(told_to_stop_, false)) narrator_.drop_causes();
+  if (std::exchange(told_to_stop_, false) || state_.generation == 1) narrator_.drop_causes();
   narrator_.announce(Announced::restart);
   narrator_.set_result({});
   retry_timer_.cancel();
@@ -187,6 +201,7 @@ void Service::perform(action::Prepare /*action*/) {
 void Service::perform(action::StopChild /*action*/) {
   if (!child_) return;
   told_to_stop_ = !child_->job().status();
+  if (told_to_stop_ && !state_.wanted) narrator_.set_result("told to stop");
   if (feed_) feed_->before_stop();
   child_->stop();
 }
@@ -274,7 +289,13 @@ void Service::on_child_exited(const ExitStatus& status) {
   last_exit_ = status;
   if (state_.build != Build::failed) narrator_.set_result(status.describe(), child_->job().output());
   if (feed_ && !status.succeeded()) feed_->on_failure();
-  post(input::Exited{state_.generation, status});
+  const auto& proxy = settings_.child.proxy;
+  if (proxy && !has_been_ready_ && contains(lowercase(child_->job().output()), "already in use")) {
+    narrator_.notify(Level::warning,
+                     fmt::format("the proxy has port {}; the server needs another", proxy->port));
+  }
+  post(input::Exited{state_.generation, status,
+                     status.succeeded() && !addresses_of(child_->job().processes()).empty()});
   // These end with no change to a file: an executable caught in mid-link may come back with its old bytes.
   if (status.may_pass) {
     retry_after(1s);
@@ -285,6 +306,10 @@ void Service::on_child_exited(const ExitStatus& status) {
 
 void Service::on_child_gone() {
   if (told_to_stop_) narrator_.emit(event::Stopped{*child_->job().status(), child_->job().needed_killing()});
+  if (state_.child == Child::ready) {
+    narrator_.set_result("the daemon that it left has ended");
+    narrator_.notify(Level::error, "the daemon that it left has ended; waiting for a change");
+  }
   child_.reset();
   if (feed_) feed_->gate().renew_patience();
   post(input::Gone{state_.generation});

@@ -20,6 +20,8 @@ class Service : Immovable {
     int lock;
     bool is_original;  ///< Not added by an edit, so a command that cannot be run ends reloader.
     Observer emit;
+    /// Whether a service that this one comes after is restarting.
+    std::function<bool()> must_wait;
     /// Calls back once the requests in flight have finished.
     std::function<void(Callback)> drain;
   };

@@ -29,32 +29,48 @@ Supervisor::Supervisor(Host& host, std::optional<autoreload::Options> watch)
 
 void Supervisor::apply(const std::vector<ServiceSettings>& services, const std::string& cause) {
   advance_soon();
+  const auto is_leaving = [&](const Member& member) {
+    return std::ranges::count(services, member.service->settings().name, &ServiceSettings::name) == 0;
+  };
+  const auto find = [this](const ServiceSettings& settings) {
+    return std::ranges::find(members_, settings.name,
+                             [](const Member& member) { return member.service->settings().name; });
+  };
+
+  // New services come first: they are the likeliest to fail, and can still be dropped.
+  std::list<Member> added;
+  std::vector<std::pair<Member*, Member*>> handovers;
   for (const ServiceSettings& settings : services) {
-    const auto known = std::ranges::find(
-        members_, settings.name, [](const Member& member) { return member.service->settings().name; });
+    if (find(settings) != members_.end()) continue;
+    const auto heir_of = std::ranges::find_if(members_, [&](const Member& member) {
+      return member.proxy && is_leaving(member) &&
+             member.service->settings().child.proxy == settings.child.proxy;
+    });
     try {
-      known == members_.end() ? add(settings) : update(*known, settings, cause);
+      set_up(added.emplace_back(), settings, heir_of == members_.end());
+      if (heir_of != members_.end()) handovers.emplace_back(&*heir_of, &added.back());
     } catch (const AlreadyRunning&) {
       if (!settings.is_implied) throw;
+      added.pop_back();
     }
   }
-  has_applied_ = true;
-  for (Member& member : members_) {
-    member.retired =
-        std::ranges::count(services, member.service->settings().name, &ServiceSettings::name) == 0;
+  for (const ServiceSettings& settings : services) {
+    if (const auto known = find(settings); known != members_.end()) update(*known, settings, cause);
   }
+  for (const auto& [from, to] : handovers) give_proxy(*to, std::move(from->proxy));
+  for (Member& member : members_) member.retired = is_leaving(member);
+  members_.splice(members_.end(), added);
+  has_applied_ = true;
   relabel();
 }
 
-void Supervisor::add(const ServiceSettings& settings) {
-  std::list<Member> added(1);  // Joins the others only when it is complete.
-  Member& member = added.front();
+void Supervisor::set_up(Member& member, const ServiceSettings& settings, bool opens_proxy) {
   if (watch_options_) {
     member.lock.emplace(settings);
     Watcher& watcher = autoreload::start(host_.loop, *watch_options_);
     if (!watching_) watching_.emplace(watcher, host_.loop);
   }
-  member.proxy = open_proxy(settings);
+  if (opens_proxy) member.proxy = open_proxy(settings);
   member.service.emplace(
       Service::Surroundings{
           .host = host_,
@@ -62,21 +78,25 @@ void Supervisor::add(const ServiceSettings& settings) {
           .lock = member.lock ? member.lock->fd() : -1,
           .is_original = !has_applied_,
           .emit = [this, &member](const Event& event) { on_event(member, event); },
+          .must_wait = [this, &member] { return needs_restarting_service(*member.service); },
           .drain = [&member](const Callback& done) { member.proxy ? member.proxy->drain(done) : done(); },
       },
       settings);
-  members_.splice(members_.end(), added);
 }
 
 void Supervisor::update(Member& member, const ServiceSettings& settings, const std::string& cause) {
   const bool moves_proxy = settings.child.proxy != member.service->settings().child.proxy;
   std::unique_ptr<Proxy> proxy = moves_proxy ? open_proxy(settings) : nullptr;
   member.service->reconfigure(settings, cause);
-  if (moves_proxy) {
-    if (member.proxy) member.proxy->abandon_drain();
-    member.proxy = std::move(proxy);
-  }
-  if (member.proxy) member.proxy->configure(settings);
+  if (moves_proxy && member.proxy) member.proxy->abandon_drain();
+  give_proxy(member, moves_proxy ? std::move(proxy) : std::move(member.proxy));
+}
+
+void Supervisor::give_proxy(Member& member, std::unique_ptr<Proxy> proxy) {
+  member.proxy = std::move(proxy);
+  if (!member.proxy) return;
+  member.proxy->configure(member.service->settings());
+  member.proxy->observe({{}, 0, member.service->status()});
 }
 
 std::unique_ptr<Proxy> Supervisor::open_proxy(const ServiceSettings& settings) {
@@ -190,7 +210,10 @@ void Supervisor::advance() {
   for (Member& member : members_) {
     Service& service = *member.service;
     if (member.held_down || member.retired || shutting_down_) {
-      if (service.state().wanted && !(shutting_down_ && has_live_dependents(service))) service.stop();
+      if (!service.state().wanted || (shutting_down_ && has_live_dependents(service))) continue;
+      if (!shutting_down_)
+        emit({service.settings().name, service.state().generation, event::Notice{Level::info, "stopping"}});
+      service.stop();
     } else if (!service.state().wanted && service.is_armed() && !is_making_room &&
                awaited_by(service) == nullptr) {
       service.start();
@@ -209,6 +232,13 @@ const Service* Supervisor::awaited_by(const Service& service) const {
     if (comes_after(service, *member.service) && !member.service->has_been_ready()) return &*member.service;
   }
   return nullptr;
+}
+
+bool Supervisor::needs_restarting_service(const Service& service) const {
+  return std::ranges::any_of(members_, [&](const Member& member) {
+    return comes_after(service, *member.service) &&
+           member.service->status().outlook == Status::Outlook::pending;
+  });
 }
 
 bool Supervisor::has_live_dependents(const Service& service) const {

@@ -26,7 +26,7 @@ class Supervisor : Immovable {
   }
 
   /// Makes these the services, starting, stopping or restarting only what differs. Throws if a lock or a
-  /// port cannot be had; the service concerned, and those after it, then stay as they were.
+  /// port cannot be had; only services listed before one whose own ports were to move have then changed.
   void apply(const std::vector<ServiceSettings>& services, const std::string& cause);
 
   // An empty name means every service. These return false if no service has the name.
@@ -59,7 +59,8 @@ class Supervisor : Immovable {
     bool retired = false;    ///< No longer in the configuration.
   };
 
-  void add(const ServiceSettings& settings);
+  void set_up(Member& member, const ServiceSettings& settings, bool opens_proxy);
+  static void give_proxy(Member& member, std::unique_ptr<Proxy> proxy);
   void update(Member& member, const ServiceSettings& settings, const std::string& cause);
   std::unique_ptr<Proxy> open_proxy(const ServiceSettings& settings);
   void relabel();
@@ -67,6 +68,7 @@ class Supervisor : Immovable {
   void advance_soon();
   void advance();
   const Service* awaited_by(const Service& service) const;
+  bool needs_restarting_service(const Service& service) const;
   bool has_live_dependents(const Service& service) const;
   void emit(const Event& event) const;
 

@@ -18,6 +18,8 @@ struct Change {
   /// Of the content before and after; 0 if unknown.
   std::uint64_t old_hash = 0;
   std::uint64_t hash = 0;
+  /// It is still open for writing, but another writer has come and gone.
+  bool has_second_writer = false;
 };
 
 /// Whoever a file is watched for: the trees of one WatchSpec, or the modules of one subscription.

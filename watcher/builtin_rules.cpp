@@ -45,7 +45,7 @@ const IgnoreList::Rule* match_builtin(const Candidate& candidate) {
        "*~ .*.sw[a-px] 4913 .#* \\#*# *___jb_tmp___ *___jb_old___ *.kate-swp *.crswap .goutputstream-* "
        ".DS_Store .nfs[0-9a-f]* .fuse_hidden* .gdb_history"},
       {"merge droppings", "*.orig *.rej *_BACKUP_[0-9]* *_BASE_[0-9]* *_LOCAL_[0-9]* *_REMOTE_[0-9]*"},
-      {"object files", "*.o *.a *.gch *.gcda *.gcno *.pyc *.pyo"},
+      {"object files", "*.o *.a *.gch *.gcda *.gcno *.pyc *.pyo .ninja_log .ninja_deps"},
       {"core dumps", "core core.[0-9] core.[0-9]*[0-9] vgcore.*"},
       kRuntimeOutput,
   });

@@ -6,6 +6,7 @@ void Hints::add(FolderEvent::What event) {
   using What = FolderEvent::What;
   wrote = wrote || event == What::written || event == What::arrived;
   attributes = attributes || event == What::attributes;
+  closed = closed || event == What::closed;
   open = event == What::written || (open && event == What::attributes);
 }
 
@@ -14,6 +15,7 @@ std::optional<Change::What> Comparison::verdict() const {
     return condition ? std::optional(Change::What::written) : std::nullopt;
   };
   const bool only_attributes = hints.attributes && !hints.wrote;
+  if (hints.exposed) return Change::What::written;
   if (before.state == FileEntry::State::listed)
     return written_if(!only_attributes || now.modified >= listed_at);
   if (!content || !old_content) {

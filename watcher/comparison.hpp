@@ -15,6 +15,9 @@ struct Hints {
   bool attributes = false;
   bool open = false;  ///< Written to, and not closed since.
 
+  bool closed = false;
+  bool exposed = false;  ///< A child has been started while it was half-written.
+
   void add(FolderEvent::What event);
   bool any() const { return wrote || attributes; }
 };

@@ -22,6 +22,10 @@ std::optional<std::string> read_link(const std::string& path) {
   return std::string(target.data(), static_cast<std::size_t>(length));
 }
 
+FileInfo inspect_target(const std::string& path) {
+  return inspect(real_path(path).value_or(path));
+}
+
 Resolution resolve_path(const std::string& path) {
   Resolution result{.real = "/", .kind = FileKind::folder, .hops = {}};
   std::vector<std::string> ahead;

@@ -20,6 +20,9 @@ struct Resolution {
 
 Resolution resolve_path(const std::string& path);
 
+/// Looks at what a path leads to.
+FileInfo inspect_target(const std::string& path);
+
 std::optional<std::string> read_link(const std::string& path);
 
 }  // namespace reloader

@@ -82,6 +82,11 @@ bool Suspects::is_wanted(const Folder& folder, std::string_view name) const {
          (folder.pins > 0 && !targets_.ending_at(join_path(folder.path, name)).empty());
 }
 
+void Suspects::expose_unfinished() {
+  for (auto& [real, suspect] : suspects_)
+    suspect.hints.exposed = suspect.hints.exposed || suspect.being_written;
+}
+
 void Suspects::examine_until(TimePoint deadline) {
   const TimePoint start = loop_.time();
   while (!agenda_.empty() && agenda_.begin()->first <= start) {
@@ -152,8 +157,8 @@ std::optional<TimePoint> Suspects::examine(const std::string& real, Suspect& sus
   contents_.replace(accepted.stamp, info.stamp, content);
   accepted.accept(info);
   if (change)
-    report(*folder,
-           {real, real, false, *change, old_content ? old_content->hash : 0, content ? content->hash : 0});
+    report(*folder, {real, real, false, *change, old_content ? old_content->hash : 0,
+                     content ? content->hash : 0, suspect.outwaited && suspect.hints.closed});
   return std::nullopt;
 }
 
@@ -168,6 +173,7 @@ std::optional<TimePoint> Suspects::await_rest(const std::string& real, Suspect& 
   suspect.being_written = writers == Writers::some
                               ? !(is_module && has_waited)
                               : writers == Writers::unknown && suspect.hints.open && !has_waited;
+  suspect.outwaited = writers == Writers::some && !suspect.being_written;
   // The lease can stay busy for a moment after the last close event, and polling has no events at all.
   if (suspect.being_written) return now + std::clamp<Duration>((now - suspect.prodded) / 4, 200us, 500ms);
 
@@ -192,7 +198,8 @@ void Suspects::note_absence(const std::string& real, Folder& folder, FileEntry& 
 void Suspects::report(Folder& folder, const Change& change) {
   const std::string& real = change.real;
   const auto tell = [&](Audience& audience, std::string path, bool is_module) {
-    audience.tell({std::move(path), real, is_module, change.what, change.old_hash, change.hash});
+    audience.tell({std::move(path), real, is_module, change.what, change.old_hash, change.hash,
+                   change.has_second_writer});
   };
   for (const View& view : folder.views) {
     if (wants_file(view, folder, name_of(real))) tell(*view.top->audience, view.path_of(real), false);

@@ -42,6 +42,9 @@ class Suspects {
   /// Whether anyone watches a file of this name.
   bool is_wanted(const Folder& folder, std::string_view name) const;
 
+  /// Makes each file that is being written now count as changed, even if it ends up with its old bytes.
+  void expose_unfinished();
+
   /// Examines the suspects that are due, until `deadline`.
   void examine_until(TimePoint deadline);
   std::optional<TimePoint> next_due() const;
@@ -58,6 +61,7 @@ class Suspects {
     Stamp seen;
     TimePoint seen_since;
     bool being_written = false;
+    bool outwaited = false;  ///< It counts although it is still open.
   };
   using Item = std::map<std::string, Suspect, std::less<>>::value_type;
 

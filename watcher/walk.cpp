@@ -113,8 +113,11 @@ void Walk::refresh(Folder& folder) {
   const Folder* parent = index_.find(parent_of(folder.path));
   if (parent != nullptr && parent != &folder && parent->is_missing() && real_path(folder.path) != folder.path)
     return lose(folder);
-  Fd opened = index_.open(folder);
+  const int old_watch = folder.watch;
+  const Fd opened = index_.open(folder);
   if (folder.is_missing()) return lose(folder);
+  const bool was_swapped = old_watch >= 0 && folder.watch >= 0 && folder.watch != old_watch;
+  if (was_swapped) doubt_all_in(folder);
   folder.stamp = {};
   if (!opened) return;
 
@@ -140,9 +143,14 @@ void Walk::refresh(Folder& folder) {
 void Walk::lose(Folder& folder) {
   // The views stay until each file has been given up: the folder may be back in a moment.
   index_.mark_missing(folder);
-  for (const FileEntry& entry : folder.files.entries())
-    suspects_.raise(join_path(folder.path, folder.files.name(entry)));
   update_links(folder, Listing(Fd()), false);
+  doubt_all_in(folder);
+}
+
+void Walk::doubt_all_in(Folder& folder) {
+  for (const FileEntry& entry : folder.files.entries()) {
+    suspects_.raise(join_path(folder.path, folder.files.name(entry)), FolderEvent::What::arrived);
+  }
   for (Folder* child : index_.children_of(folder)) index_.enqueue(*child);
   targets_.follow_through(folder.path, true);
 }
@@ -197,13 +205,11 @@ void Walk::update_files(Folder& folder, const Listing& listing) {
     }
     if (entry != nullptr) {
       if (wanted || suspects_.is_wanted(folder, name)) files.append(name, *entry);
-    } else if (is_news) {
+    } else if (is_news || (!wanted && name == ".gitignore" && !paths.empty())) {
       suspects_.raise(join_path(folder.path, name));
     } else if (wanted) {
       files.append(name);
       folder.listed_at = now;
-    } else if (name == ".gitignore" && !paths.empty()) {
-      suspects_.raise(join_path(folder.path, name));
     }
   }
   keep_missing_until(std::nullopt);

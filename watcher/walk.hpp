@@ -39,6 +39,7 @@ class Walk {
 
   void refresh(Folder& folder);
   void lose(Folder& folder);
+  void doubt_all_in(Folder& folder);
   std::vector<View> inherited_views(const Folder& folder);
   void update_files(Folder& folder, const Listing& listing);
   void update_links(const Folder& folder, const Listing& listing, bool rules_changed);

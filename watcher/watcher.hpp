@@ -29,6 +29,9 @@ class Watcher : Immovable {
   /// Whether anyone watches the file at this real path.
   bool is_watched(std::string_view real) const;
 
+  /// A child is starting: what is half-written now must count when it is finished, whatever it then holds.
+  void expose_unfinished() { suspects_.expose_unfinished(); }
+
   /// Lists all trees here and now, for someone who only wants their files' names.
   void finish_listing();
 

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 
 #include "supervisor/process/procfs.hpp"
@@ -19,15 +20,17 @@ void Authorship::trace_build(Environment& environment) {
 
 void Authorship::catch_up() {
   if (child_tracer_) child_tracer_->drain();
-  if (build_tracer_) build_tracer_->drain();
+  for (Authorship* author : watching_.authors) {
+    if (author->build_tracer_) author->build_tracer_->drain();
+  }
 }
 
 void Authorship::claim_open_files(const std::vector<pid_t>& processes, bool stopping) {
   for (const pid_t pid : processes) {
     for (const auto& [path, appends] : procfs::files_written_by(pid)) {
-      if (!watcher_.is_watched(path)) continue;
+      if (!watching_.watcher.is_watched(path)) continue;
       // Any other file may be one that this service generates for another.
-      (appends || stopping ? logs_ : child_).claim(path);
+      (appends || stopping ? watching_.logs : child_).claim(path);
     }
   }
 }
@@ -39,7 +42,9 @@ void Authorship::claim_piped_output() {
 
 Authorship::Author Authorship::author_of(const std::string& real) {
   if (build_.explains(real)) return Author::build;
-  return child_.explains(real) || logs_.explains(real) ? Author::child : Author::other;
+  if (child_.explains(real) || watching_.logs.explains(real)) return Author::child;
+  const auto has_built = [&](Authorship* author) { return author->build_.explains(real); };
+  return std::ranges::any_of(watching_.authors, has_built) ? Author::another_build : Author::other;
 }
 
 void Authorship::backdate_build_products(WallTime start, WallTime time) {

@@ -9,15 +9,27 @@
 
 namespace reloader {
 
+class Authorship;
+
+/// What all services of one supervisor share for watching.
+struct Watching {
+  Watching(Watcher& shared, IOLoop& loop) : watcher(shared), logs(loop) {}
+
+  Watcher& watcher;
+  OwnWrites logs;  ///< Shared, so that one service's log never restarts another.
+  std::vector<Authorship*> authors;
+};
+
 /// Knows, by proof alone, which changes a service has made itself. The shim proves any write that it sees.
 /// /proc proves only files that are held open: it misses nearly all short writes.
-class Authorship {
+class Authorship : Immovable {
  public:
-  enum class Author { child, build, other };
+  enum class Author { child, build, another_build, other };
 
-  /// `logs` is shared by all services, so that one's log never restarts another.
-  Authorship(IOLoop& loop, const Watcher& watcher, OwnWrites& logs)
-      : loop_(loop), watcher_(watcher), logs_(logs) {}
+  Authorship(IOLoop& loop, Watching& watching) : loop_(loop), watching_(watching) {
+    watching.authors.push_back(this);
+  }
+  ~Authorship() { std::erase(watching_.authors, this); }
 
   /// Puts the next child under the shim.
   void trace_child(Environment& environment, Tracer::ReadHandler on_read);
@@ -39,8 +51,7 @@ class Authorship {
 
  private:
   IOLoop& loop_;
-  const Watcher& watcher_;
-  OwnWrites& logs_;
+  Watching& watching_;
   OwnWrites child_{loop_};
   OwnWrites build_{loop_};
   std::optional<Tracer> child_tracer_;

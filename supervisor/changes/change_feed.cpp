@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "watcher/builtin_rules.hpp"
 #include "watcher/path.hpp"
 
 namespace reloader {
@@ -17,7 +18,7 @@ ChangeFeed::ChangeFeed(IOLoop& loop, Watching& watching, const ServiceSettings& 
       settings_(settings),
       handlers_(std::move(handlers)),
       subscription_(watcher_, [this](const std::vector<Change>& changes) { on_changes(changes); }),
-      authorship_(loop, watcher_, watching.logs),
+      authorship_(loop, watching),
       footprint_(loop, settings, subscription_, authorship_,
                  {handlers_.on_armed, [this](const std::vector<Change>& changes) { on_changes(changes); },
                   handlers_.processes, handlers_.notify}),
@@ -31,13 +32,20 @@ void ChangeFeed::reconfigure() {
   footprint_.configure();
 }
 
+void ChangeFeed::replay(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    if (const auto consequence = triage_.judge({path, path}, build_makes_modules_))
+      pass_on(path, *consequence);
+  }
+}
+
 void ChangeFeed::hurry() {
   if (!building_) release_delayed();
   gate_.settle().hurry();
 }
 
 std::optional<std::string> ChangeFeed::outdated() const {
-  if (unbuilt_source_)
+  if (unbuilt_source_ && is_unbuilt(*unbuilt_source_))
     return fmt::format("{} changed, but the executable has not been rebuilt", shown(*unbuilt_source_));
   if (!delayed_.empty())
     return fmt::format("{} keeps changing, so its restart is delayed", shown(delayed_.begin()->first));
@@ -52,6 +60,8 @@ void ChangeFeed::before_spawn() {
   remove_old_bytecode();
   std::erase_if(delayed_,
                 [](const auto& item) { return !item.second.demand.build; });  // This child has them.
+  restart_hangs_on_products_ = false;
+  watcher_.expose_unfinished();
   triage_.look_at_executable();
   guard_.on_spawn(loop_.time());
   footprint_.on_spawn();
@@ -64,6 +74,7 @@ void ChangeFeed::before_build() {
   if (const auto saved = std::exchange(saved_during_build_, std::nullopt))
     authorship_.backdate_build_products(build_started_, *saved);
   guard_.on_build_started();
+  for (const std::string& source : changed_python_) footprint_.remove_bytecode_of(source);
   building_ = true;
   build_started_ = WallClock::now();
   build_ended_ = WallTime::max();
@@ -73,9 +84,9 @@ void ChangeFeed::after_build() {
   build_ended_ = WallClock::now();
   watcher_.check_modules();
   building_ = false;
-  unbuilt_source_.reset();
+
   gate_.renew_patience();
-  pass_on_built_modules();
+  pass_on_build_products();
   handlers_.on_batch_end();
   if (!delayed_.empty()) delay_timer_.call_later(delay_, [this] { release_delayed(); });
 }
@@ -89,26 +100,14 @@ void ChangeFeed::on_changes(const std::vector<Change>& changes) {
 void ChangeFeed::consider(const Change& change) {
   if (change.path.ends_with(".py")) changed_python_.insert({change.path, change.real});
   const Author author = authorship_.author_of(change.real);
-  if (author == Author::child) {
-    child_writes_ = child_writes_ || authorship_.child_has_written(change.real);
-    return;
-  }
+  if (author == Author::child && !change.has_second_writer) return note_child_write(change);
   if (footprint_.has_not_loaded(change)) return footprint_.remove_bytecode_of(change.path);
-  if (is_native_code(change)) {
-    unbuilt_source_.reset();
-    build_makes_modules_ = build_makes_modules_ || author == Author::build;
-  }
-  if (author == Author::build) {
-    if (!change.is_module) return;
-    // A build may write a module several times, as when it strips it. Only the last counts.
-    Change& net = built_modules_.try_emplace(change.path, change).first->second;
-    net.hash = change.hash;
-    if (!building_) pass_on_built_modules();
-    return;
-  }
+  if (author == Author::build) return note_build_product(change);
 
   const auto consequence = triage_.judge(change, build_makes_modules_);
   if (!consequence) return note_unbuilt_source(change);
+  if (author == Author::another_build)
+    return pass_on(change.path, {{consequence->demand.effect, false, consequence->demand.refresh}});
   const lifecycle::Demand& demand = consequence->demand;
   if (note_if_saved_during_build(change)) {
     delay(change, *consequence,
@@ -120,8 +119,25 @@ void ChangeFeed::consider(const Change& change) {
   }
 }
 
-void ChangeFeed::pass_on_built_modules() {
-  for (const auto& [path, net] : std::exchange(built_modules_, {})) {
+void ChangeFeed::note_child_write(const Change& change) {
+  if (!authorship_.child_has_written(change.real) || std::exchange(child_writes_, true)) return;
+  handlers_.notify(Level::info, fmt::format("the child itself writes {}; its own writes will not restart it",
+                                            shown(change.path)));
+}
+
+void ChangeFeed::note_build_product(const Change& change) {
+  build_makes_modules_ = build_makes_modules_ || is_native_code(change);
+  // Compiled sources can also reach the child through a file that they generate.
+  const bool may_be_read =
+      restart_hangs_on_products_ && !is_compiled_source(change.path) && extension_of(change.path) != "d";
+  if (!change.is_module && !may_be_read) return;
+  // A build may write a file several times, as when it strips it. Only the last counts.
+  build_products_.try_emplace(change.path, change).first->second.hash = change.hash;
+  if (!building_) pass_on_build_products();
+}
+
+void ChangeFeed::pass_on_build_products() {
+  for (const auto& [path, net] : std::exchange(build_products_, {})) {
     if (net.hash == 0 || net.hash != net.old_hash) handlers_.on_change({}, triage_.judge_build_product(net));
   }
 }
@@ -136,10 +152,13 @@ bool ChangeFeed::note_if_saved_during_build(const Change& change) {
   return true;
 }
 
+bool ChangeFeed::is_unbuilt(const std::string& source) const {
+  return inspect_target(source).changed >=
+         inspect_target(executable_of(settings_.child).value_or("/")).changed;
+}
+
 void ChangeFeed::note_unbuilt_source(const Change& change) {
-  const std::string executable = real_path(executable_of(settings_.child).value_or("")).value_or("");
-  if (change.what != Change::What::removed && inspect(executable).changed > inspect(change.real).changed)
-    return;
+  if (!is_unbuilt(change.path)) return;
   unbuilt_source_ = change.path;
   if (std::exchange(mentioned_unbuilt_source_, true)) return;
   handlers_.notify(Level::warning,
@@ -148,6 +167,8 @@ void ChangeFeed::note_unbuilt_source(const Change& change) {
 
 void ChangeFeed::pass_on(const std::string& path, const Consequence& consequence) {
   if (consequence.demand == lifecycle::Demand{}) return;
+  if (consequence.task && !building_) restart_hangs_on_products_ = false;
+  if (consequence.demand.effect == lifecycle::Effect::revive) restart_hangs_on_products_ = true;
   gate_.settle().on_change(loop_.time());
   handlers_.on_change(path, consequence);
 }

@@ -12,14 +12,6 @@
 
 namespace reloader {
 
-/// What all services of one supervisor share for watching.
-struct Watching {
-  Watching(Watcher& shared, IOLoop& loop) : watcher(shared), logs(loop) {}
-
-  Watcher& watcher;
-  OwnWrites logs;
-};
-
 /// One service's side of the watcher. It turns changed files into demands on the lifecycle:
 ///
 ///     Subscription -> Authorship (ours?) -> Triage (what for?) -> LoopGuard (when?) -> Gate -> Service
@@ -39,6 +31,8 @@ class ChangeFeed : Immovable {
 
   /// The settings have changed.
   void reconfigure();
+  /// Judges earlier changes again, by the present rules.
+  void replay(const std::vector<std::string>& paths);
   Gate& gate() { return gate_; }
   void catch_up() { watcher_.catch_up(); }
   /// Acts on what is known at once, delayed changes included.
@@ -64,7 +58,10 @@ class ChangeFeed : Immovable {
   void on_changes(const std::vector<Change>& changes);
   void consider(const Change& change);
   bool note_if_saved_during_build(const Change& change);
-  void pass_on_built_modules();
+  void note_build_product(const Change& change);
+  void pass_on_build_products();
+  void note_child_write(const Change& change);
+  bool is_unbuilt(const std::string& source) const;
   void note_unbuilt_source(const Change& change);
   void pass_on(const std::string& path, const Consequence& consequence);
   void delay(const Change& change, const Consequence& consequence, const LoopGuard::Advice& advice);
@@ -89,7 +86,8 @@ class ChangeFeed : Immovable {
 
   bool building_ = false;
   bool build_makes_modules_ = false;
-  std::map<std::string, Change> built_modules_;
+  bool restart_hangs_on_products_ = false;  ///< Only compiled sources have changed.
+  std::map<std::string, Change> build_products_;
   WallTime build_started_;
   WallTime build_ended_;
   std::optional<WallTime> saved_during_build_;

@@ -14,10 +14,6 @@ using Level = event::Notice::Level;
 /// A child that has run this long is no longer taken to be failing.
 constexpr Duration kEstablished = 2s;
 
-FileInfo inspect_target(const std::string& path) {
-  return inspect(real_path(path).value_or(path));
-}
-
 }  // namespace
 
 void Footprint::configure() {

@@ -1,5 +1,6 @@
 #include "supervisor/control/server.hpp"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -67,7 +68,9 @@ void Server::on_progress(Client& client) {
     if (client.stream.backlog() == 0) drop(client);
   } else if (client.stage == Client::Stage::asking && end <= kLongestRequest) {
     const auto request = parse_request(input.substr(0, end));
-    request ? serve(client, *request) : drop(client);
+    // One who has given up while we were suspended has been told that it did not work.
+    pollfd connection{client.stream.fd(), 0, 0};
+    request&& ::poll(&connection, 1, 0) == 0 ? serve(client, *request) : drop(client);
   } else if (client.stream.input_ended() || input.size() > kLongestRequest) {
     drop(client);
   }

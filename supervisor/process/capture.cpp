@@ -83,7 +83,8 @@ void Capture::copy_window_size() {
 bool Capture::read_some() {
   std::array<char, kBlock> block;
   const ssize_t count = ::read(source_.get(), block.data(), block.size());
-  if (count == 0 || (count < 0 && errno != EAGAIN)) source_.wait_for({});
+  has_ended_ = count == 0 || (count < 0 && errno != EAGAIN);
+  if (has_ended_) source_.wait_for({});
   if (count <= 0) return false;
 
   const std::string_view bytes(block.data(), static_cast<std::size_t>(count));

@@ -25,6 +25,11 @@ class Capture : Immovable {
   /// Passes on all that has been written so far.
   void drain();
   void copy_window_size();
+  /// From now on it only passes output on.
+  void stop_listening() {
+    on_output_ = [](std::string_view) {};
+  }
+  bool has_ended() const { return has_ended_; }
 
  private:
   /// False if there was nothing to read.
@@ -36,6 +41,7 @@ class Capture : Immovable {
   std::function<void(std::string_view)> on_output_;
   Pipe ends_;
   std::string held_;  ///< The start of a line whose end may follow at once.
+  bool has_ended_ = false;
   Timer hold_timer_;
   WatchedFd source_;
 };

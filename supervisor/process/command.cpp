@@ -62,9 +62,13 @@ std::string explain_exec_error(const std::string& program, const std::string& pa
   std::string cause = describe_errno(error);
   if (error == ENOENT && is_file(path)) {
     cause = "its interpreter is missing; check its #! line, and that it has no CRLF line endings";
+  } else if (error == ENOENT && program.find('=') < program.find_first_of(" /")) {
+    cause = "that is a variable; set it with --env";
+  } else if (error == ENOENT && contains(program, " ")) {
+    cause = "no such program; give it and its arguments as separate words";
   } else if (error == ENOENT) {
     cause = contains(program, "/")
-                ? "no such file; build it first, or give --build"
+                ? "no such file; check the path, and that it has been built"
                 : fmt::format("not found in PATH; if it is in this folder, write ./{}", program);
   } else if (error == EACCES && is_folder(path)) {
     cause = "it is a folder";

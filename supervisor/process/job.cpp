@@ -180,7 +180,12 @@ void Job::finish() {
   channel_.reset();
   patience_.cancel();
   if (!status_) on_exited({.signal = SIGKILL});
-  for (Capture& capture : captures_) capture.drain();
+  for (Capture& capture : captures_) {
+    capture.drain();
+    capture.stop_listening();
+  }
+  host_.stray_captures.splice(host_.stray_captures.end(), captures_);
+  host_.stray_captures.remove_if([](const Capture& capture) { return capture.has_ended(); });
   host_.terminal.remove_group(keeper_);
   Callback(handlers_.on_gone)();
 }

@@ -22,6 +22,8 @@ struct Host : Immovable {
   Terminal terminal{loop};
   /// Collects keepers and, where we are PID 1, orphans.
   SignalHandler reaper;
+  /// Those that a daemon still writes to after its job has ended. Closing them would kill it.
+  std::list<Capture> stray_captures;
 };
 
 struct JobSpec {

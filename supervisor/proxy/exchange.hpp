@@ -29,7 +29,7 @@ class Exchange {
 
   /// With a `version`, a whole page gets the live-reload script.
   void connect(const Address& server, std::optional<std::string> version);
-  bool is_connected() const { return server_.has_value(); }
+
   /// Moves all that can be moved now.
   Outcome pump();
 

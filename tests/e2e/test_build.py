@@ -65,6 +65,32 @@ def test_generated_sources_trigger_no_further_build(each_mode: Project) -> None:
     assert (len(run.all("build_started")), len(run.all("started"))) == (2, 2)
 
 
+def test_data_that_a_compiled_source_generates_restarts_an_unchanged_executable(each_mode: Project) -> None:
+    each_mode.write("gen.c", "one")
+    run = each_mode.run("--build", f"cp -u {CHILD} child; cp gen.c app.txt", "--", "./child")
+    run.start("one")
+    each_mode.write("gen.c", "two")
+    run.start("two")
+
+
+def test_a_daemon_of_the_build_can_still_write(project: Project) -> None:
+    os.mkfifo(project.outside / "go")
+    run = project.run_child("--build", "(cat ../go; echo still here) &")
+    project.write("../go")
+    run.line("still here")
+
+
+def test_a_rule_that_is_corrected_in_the_file_runs_for_the_change_that_failed(project: Project) -> None:
+    rule = '[[rule]]\nmatch = "*.scss"\nrun = "{} a.scss a.css"\nthen = "browser"'
+    project.write("reloader.toml", rule.format("typo"))
+    run = project.run_child("--ready", "alive:1ms")
+    project.write("a.scss", "2")
+    run.event("build_finished", ok=False)
+    project.write("reloader.toml", rule.format("cp"))
+    assert project.reloader("wait").returncode == 0
+    assert (project.root / "a.css").read_text() == "2" and len(run.all("started")) == 1
+
+
 def test_a_save_cancels_the_build_with_all_its_processes(each_mode: Project) -> None:
     build = 'if grep -q slow app.txt; then (setsid sleep 600 & echo "compiler $!"); sleep 600; fi'
     run = each_mode.run_child("--build", build)

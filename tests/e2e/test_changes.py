@@ -80,6 +80,34 @@ def test_a_folder_that_is_replaced_or_renamed_stays_watched(each_mode: Project) 
     run.starts.next(lambda start: "lib/deep/app.txt" in start.changed, "the renamed folder's file")
 
 
+def test_a_folder_that_is_swapped_at_once_counts_without_the_periodic_check(project: Project) -> None:
+    project.write("src/deep/app.txt", "one")
+    project.write("../next/deep/app.txt", "two")
+    run = project.run_child("--interval", "1h", "--env", "SHOW=src/deep/app.txt", content=None)
+    run.send(signal.SIGSTOP)
+    project.sh("mv src ../old; mv ../next src")
+    run.send(signal.SIGCONT)
+    run.start("two")
+    project.write("src/deep/app.txt", "three")
+    run.start("three")
+
+
+def test_a_child_that_met_a_half_written_file_is_replaced_even_if_the_old_bytes_return(project: Project) -> None:
+    run = project.run_child()
+    with open(project.root / "app.txt", "w") as file:
+        assert project.save_sentinel(run).content == ""
+        file.write("one")
+    run.start("one")
+
+
+def test_a_save_counts_in_a_module_that_the_child_holds_open_for_writing(project: Project) -> None:
+    project.write("app.txt", "one")
+    run = project.run("--ready", "alive:100ms", "--", "sh", "-c", f"exec {CHILD} app.txt 7<>app.txt")
+    run.event("ready")
+    project.write("app.txt", "two")
+    run.start("two")
+
+
 def test_symlinks_are_followed_out_of_the_project_and_when_they_move(each_mode: Project) -> None:
     project = each_mode
     project.write("../v1/app.txt", "one")

@@ -100,6 +100,18 @@ def test_a_detached_tmux_is_spared_with_a_line(project: Project) -> None:
         project.call("tmux", "-S", "../tmux", "kill-server")
 
 
+def test_a_launcher_that_exits_after_its_server_is_ready_leaves_it_ready(project: Project) -> None:
+    os.mkfifo(project.outside / "go")
+    run = project.run("--", "sh", "-c", f'{SERVER} & echo "server $!"; cat ../go')
+    run.event("ready")
+    project.write("../go")
+    run.event("exited")
+    assert project.reloader("wait").returncode == 0
+    os.kill(pids_in(run.line("server"))[0], signal.SIGKILL)
+    run.notice("the daemon that it left has ended")
+    assert project.reloader("wait").returncode == 1
+
+
 def test_a_server_that_daemonizes_runs_until_the_next_change(project: Project) -> None:
     run = project.run("--env", f"PORT={free_port()}", "--env", "BOOT_MS=50", "--", "sh", "-c", f"setsid {SERVER} &")
     run.event("ready", generation=1)

@@ -112,7 +112,9 @@ def test_a_compiled_source_does_not_restart_a_prebuilt_executable_and_says_so_on
     assert "has not been rebuilt" in project.reloader("wait").stderr
     project.write("main.cpp", "3")
     project.expect_no_restart(run)
-    assert len(run.notices("has not been rebuilt")) == 1
+    project.sh(f"cp --remove-destination {CHILD} child")
+    assert project.reloader("wait").returncode == 0
+    assert len(run.notices("--build would do that")) == 1
 
 
 def test_arguments_and_dotenv_are_watched_though_ignored_but_logs_are_not(each_mode: Project) -> None:

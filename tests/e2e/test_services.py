@@ -12,6 +12,7 @@ from harness.system import (
     PYTHON,
     RELOADER,
     SANITIZED,
+    SERVER,
     count_watches,
     eventually,
     free_port,
@@ -85,6 +86,37 @@ def test_an_api_a_worker_and_redis_start_in_order_and_stop_in_reverse(each_mode:
     assert services_in(run, "started") == ["db", "worker", "api", "worker"]
     assert services_in(run, "stopped") == ["worker", "api", "worker", "db"]
     assert "worker | working" in run.lines.items and any(line.startswith("db     | ") for line in run.lines.items)
+
+
+def test_when_both_restart_the_later_service_waits_again(project: Project) -> None:
+    project.write("reloader.toml", children(db='ready = "alive:200ms"', api='after = "db"'))
+    run = project.run()
+    run.event("started", service="api")
+    project.write("app.txt")
+    run.event("started", service="api")
+    assert services_in(run, "ready") == ["db", "db"]
+
+
+def test_one_services_build_never_triggers_anothers(project: Project) -> None:
+    keys = 'ready = "alive:1ms"\nbuild = "echo $$ > {}.stamp"'
+    project.write("reloader.toml", children(a=keys.format("a"), b=keys.format("b")))
+    run = project.run()
+    run.event("ready")
+    assert [project.reloader("wait").returncode for _ in range(3)] == [0, 0, 0]
+    assert len(run.all("build_started")) == 2
+
+
+def test_a_proxy_follows_a_renamed_service_and_moves_with_no_restart(project: Project) -> None:
+    first, second = free_port(), free_port()
+    project.write("app.txt", "one")
+    table = '[service.{}]\ncommand = "' + SERVER + '"\nproxy = {}'
+    project.write("reloader.toml", table.format("old", first))
+    run = project.run()
+    run.event("ready")
+    for port in (first, second):
+        project.write("reloader.toml", table.format("new", port))
+        assert project.reloader("wait").returncode == 0 and get(port) == "one"
+    assert services_in(run, "started") == ["old", "new"]
 
 
 def test_shared_folders_are_watched_once_and_a_change_restarts_only_its_services(project: Project) -> None:
