@@ -11,7 +11,7 @@ std::span<const Subcommand> all_subcommands() {
        "Examples:\n"
        "  reloader run -- ./myserver --port 8080\n"
        "  reloader run --build 'cmake --build build' -- build/server\n"
-       "  reloader run --trace --proxy 3000 -- python3 app.py\n"
+       "  reloader run --trace --proxy 4000 -- python3 app.py\n"
        "Each long option is also a key of reloader.toml.",
        run_command},
       {"smoke", smoke_options, "[SERVICE...]", "For CI: start, wait until ready, check, stop, report",

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "watcher/stamp.hpp"
+#include "watcher/unforked_memory.hpp"
 
 namespace reloader {
 
@@ -49,7 +50,7 @@ class FileTable {
   void shrink_to_fit();
 
  private:
-  std::vector<FileEntry> entries_;
+  std::pmr::vector<FileEntry> entries_{unforked_memory()};
   std::vector<char> names_;
   std::uint32_t erased_ = 0;
 };

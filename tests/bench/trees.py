@@ -115,11 +115,15 @@ def first_start(project: Project, argv: Sequence[str], count: int) -> tuple[floa
 
 
 def ignored() -> None:
-    with scratch_project() as project:
-        project.write(".gitignore", "vendor/\n")
-        times = {"without": first_start(project, TOOLS["reloader"]([CHILD]), 21)[0]}
+    with scratch_project() as bare, scratch_project() as project:
         grow_tree(project.root / "vendor", 200_000)
-        times["with"] = first_start(project, TOOLS["reloader"]([CHILD]), 21)[0]
+        samples: dict[str, list[float]] = {"without": [], "with": []}
+        for each in (bare, project):
+            each.write(".gitignore", "vendor/\n")
+        # By turns, since the machine is still busy with the new files.
+        for name, each in [("without", bare), ("with", project)] * 21:
+            samples[name].append(first_start(each, TOOLS["reloader"]([CHILD]), 1)[0] / 1000)
+        times = {name: median_ms(seconds) for name, seconds in samples.items()}
         report(
             "first start, by a 200,000-file ignored folder",
             times,
@@ -130,11 +134,14 @@ def ignored() -> None:
 
 
 def million() -> None:
-    times, memory, answers = {}, {}, []
+    times, memory, floor, answers = {}, {}, {}, []
     for files in (100_000, 1_000_000):
         with scratch_project() as project:
             grow_tree(project.root, files)
             times[f"{files:,} files"], memory[f"{files:,} files"] = first_start(project, POLLING, 3)
+            began = time.monotonic()
+            project.sh("find . -type f -size +1G")
+            floor[f"{files:,} files"] = (time.monotonic() - began) * 1000
             for share in (0.1, 0.3, 0.5, 0.7, 0.9, 1.2):
                 with running(project, POLLING) as run:
                     time.sleep(times[f"{files:,} files"] / 1000 * share)
@@ -146,6 +153,7 @@ def million() -> None:
     for measure, figures, unit in [("first start", times, "ms"), ("peak memory", memory, "MB")]:
         small, large = figures.values()
         report(f"--poll, {measure}", figures, unit, "10x at most", large <= 10 * small)
+    report("find, listing and stating the same", floor, "ms")
     report(
         "Ctrl-C to exit during those scans, worst", {"reloader": max(answers)}, "ms", "under 100", max(answers) < 100
     )
