@@ -1,6 +1,6 @@
 #include "cli/project.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

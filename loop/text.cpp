@@ -1,7 +1,7 @@
 #include "loop/text.hpp"
 
 #include <boost/locale/encoding_utf.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

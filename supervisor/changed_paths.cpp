@@ -1,6 +1,6 @@
 #include "supervisor/changed_paths.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "loop/text.hpp"
 #include "watcher/path.hpp"

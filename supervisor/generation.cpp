@@ -1,6 +1,6 @@
 #include "supervisor/generation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace reloader {
 

@@ -1,6 +1,6 @@
 #include "supervisor/service.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "loop/text.hpp"
 #include "supervisor/ready/ports.hpp"

@@ -1,6 +1,6 @@
 #include "watcher/explain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "loop/text.hpp"
 #include "watcher/path.hpp"

@@ -1,6 +1,6 @@
 #include "cli/smoke/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "loop/text.hpp"
 

@@ -1,6 +1,6 @@
 #include "supervisor/changes/change_feed.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "supervisor/control/project_lock.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/file.h>
 

@@ -1,6 +1,6 @@
 #include "supervisor/proxy/connection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "loop/text.hpp"
 #include "supervisor/proxy/pages.hpp"

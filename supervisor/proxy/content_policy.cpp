@@ -1,6 +1,6 @@
 #include "supervisor/proxy/content_policy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

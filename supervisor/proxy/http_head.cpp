@@ -1,6 +1,6 @@
 #include "supervisor/proxy/http_head.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <strings.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "supervisor/proxy/proxy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "supervisor/proxy/websocket.hpp"
 
 #include <boost/beast/websocket/detail/hybi13.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace reloader {
 

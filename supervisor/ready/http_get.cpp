@@ -1,6 +1,6 @@
 #include "supervisor/ready/http_get.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "supervisor/proxy/http_parser.hpp"
 
