@@ -119,9 +119,12 @@ void Walk::refresh(Folder& folder) {
   const bool was_swapped = old_watch >= 0 && folder.watch >= 0 && folder.watch != old_watch;
   if (was_swapped) doubt_all_in(folder);
   folder.stamp = {};
-  if (!opened) return;
-
   std::vector<View> views = inherited_views(folder);
+  if (!opened) {
+    // For as long as it has a view, the audit keeps trying.
+    if (views.empty() || folder.views.empty()) folder.views = std::move(views);
+    return;
+  }
   const FileInfo info = inspect_at(opened.get(), "");
   if (!info.is_racy() || views.empty()) folder.stamp = info.stamp;
   if (views.empty() && folder.views.empty() && folder.files.size() == 0) return;

@@ -95,6 +95,10 @@ std::size_t HttpParser::parse_head(std::string_view input) {
 }
 
 std::size_t HttpParser::parse_body(std::string_view input, std::string* content) {
+  // Beast 1.74 asserts if it is twice given less than the shortest chunked body.
+  body_has_begun_ =
+      body_has_begun_ || framing_ != Framing::chunked || input.size() >= std::string_view("0\r\n\r\n").size();
+  if (!body_has_begun_) return 0;
   return std::visit(
       [&](auto& parser) {
         std::array<char, 65536> block;

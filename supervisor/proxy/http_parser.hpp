@@ -44,6 +44,7 @@ class HttpParser {
   std::unique_ptr<Beast> beast_;
   HttpHead head_;
   bool has_head_ = false;
+  bool body_has_begun_ = false;
   Fault fault_ = Fault::none;
   Framing framing_ = Framing::none;
 };

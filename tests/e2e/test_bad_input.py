@@ -1,6 +1,7 @@
 """One line that names the cause, the contract's exit code, and nothing left in the project."""
 
 import os
+import time
 
 import pytest
 from harness.project import Project
@@ -63,6 +64,7 @@ def test_bad_usage(project: Project, arguments: str, words: str) -> None:
         ("interval = 500", ':1:12: interval: "500" needs a unit'),
         ("command = []", ":1:11: command: the command is empty"),
         ("command = server", "reloader.toml:1:11: "),
+        ("[[)x]]", "reloader.toml:1:3: "),
         ('check = "true"', "belongs under [smoke]"),
         ('[smoke]\nwatch = "src"', ':2:1: the key "watch" belongs above'),
         ('[rule]\nmatch = "x"', "written [[rule]]"),
@@ -103,6 +105,7 @@ def test_an_unreadable_folder_is_an_error_if_named_and_else_a_warning_until_it_i
     run = project.run_child(through=UNPRIVILEGED)
     run.notice("locked: Permission denied; fix that, or leave it out with --ignore")
     project.expect_no_restart(run)
+    time.sleep(1.2)  # Until the periodic check has stopped listing the parent, which would find it too.
     locked.chmod(0o755)
     assert run.start().changed == ["locked/file"]
 
