@@ -25,6 +25,8 @@ class EnvFileReader {
     for (; at_ < lines_.size(); ++at_) {
       first_line_ = at_ + 1;
       const std::string_view line = lines_[at_];
+      if (contains(trim(line), "\r"))
+        fail("a line ends in a carriage return alone; save the file with LF or CRLF");
       if (trim(line).empty() || trim(line).starts_with('#')) continue;
       const std::size_t equals = line.find('=');
       if (equals == std::string_view::npos) fail("expected NAME=value");

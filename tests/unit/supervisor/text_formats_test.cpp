@@ -23,6 +23,8 @@ TEST_CASE("an env file has comments, quotes and values over several lines, and e
 
 TEST_CASE("a bad env file is refused with the line and the cause") {
   CHECK_THROWS_WITH(parsed("A=1\nB"), "vars:2: expected NAME=value");
+  CHECK_THROWS_WITH(parsed("A=1\rB=2"),
+                    "vars:1: a line ends in a carriage return alone; save the file with LF or CRLF");
   CHECK_THROWS_WITH(parsed("A B=1"), "vars:1: \"A B\" is not a variable's name");
   CHECK_THROWS_WITH(parsed("\nA=\"1\nB=2"), "vars:2: the quote \" is never closed");
   CHECK_THROWS_WITH(parsed("A='1'2"), "vars:1: text follows the closing quote; quote the whole value");
