@@ -17,9 +17,11 @@ target_compile_definitions(unit_tests PRIVATE "RELOADER_SOURCE=\"${PROJECT_SOURC
 target_compile_options(unit_tests PRIVATE -O0)  # They take longer to optimise than to run.
 add_test(NAME unit COMMAND unit_tests)
 
+# Always compiled, so that it is always checked. Linking it takes clang's libFuzzer.
+add_library(fuzzer_entry OBJECT fuzz/fuzzer.cpp)
 if(RELOADER_SANITIZE MATCHES fuzzer)
-  add_executable(fuzzer fuzz/fuzzer.cpp fuzz/targets.cpp)
-  target_link_libraries(fuzzer PRIVATE reloader_cli -fsanitize=fuzzer)
+  add_executable(fuzzer fuzz/targets.cpp)
+  target_link_libraries(fuzzer PRIVATE fuzzer_entry reloader_cli -fsanitize=fuzzer)
 endif()
 
 # Debian's own Python, because that is where its packages of pytest, Tornado and Django go.
