@@ -112,8 +112,8 @@ def test_symlinks_are_followed_out_of_the_project_and_when_they_move(each_mode: 
     project = each_mode
     project.write("../v1/app.txt", "one")
     project.write("../v2/app.txt", "v2")
-    project.write("../shared/lib.txt", "1")
-    project.sh("ln -s v1 ../current; ln -s ../current/app.txt app.txt; ln -s ../shared shared; ln -s . self")
+    project.write("../common/lib.txt", "1")
+    project.sh("ln -s v1 ../current; ln -s ../current/app.txt app.txt; ln -s ../common shared; ln -s . self")
     run = project.run_child(content=None)
     project.sh("sed -i s/one/two/ ../v1/app.txt")
     assert run.start("two").changed == ["app.txt"]
@@ -121,7 +121,7 @@ def test_symlinks_are_followed_out_of_the_project_and_when_they_move(each_mode: 
     run.start("v2")
     project.write("../v2/app.txt", "v3")
     run.start("v3")
-    project.write("../shared/lib.txt", "2")
+    project.write("../common/lib.txt", "2")
     start = run.start()
     assert start.changed == ["shared/lib.txt"]
     project.write("../v1/app.txt", "no longer linked")

@@ -120,15 +120,15 @@ def test_a_compiled_source_does_not_restart_a_prebuilt_executable_and_says_so_on
 def test_arguments_and_dotenv_are_watched_though_ignored_but_logs_are_not(each_mode: Project) -> None:
     project = each_mode
     project.write(".gitignore", ".env\nlocal/\n")
-    for name in ("local/x.yaml", "local/out.log", "local/trace", "../shared.conf", "sentinel.txt"):
+    for name in ("local/x.yaml", "local/out.log", "local/trace", "../common.conf", "sentinel.txt"):
         project.write(name, "0")
-    arguments = ["--config=local/x.yaml", "local/out.log", "--log-file", "local/trace", "../shared.conf"]
+    arguments = ["--config=local/x.yaml", "local/out.log", "--log-file", "local/trace", "../common.conf"]
     run = project.run("-i", "local", "--", CHILD, *arguments)
     run.start()
     project.write("local/out.log", "2")
     project.write("local/trace", "2")
     project.expect_no_restart(run)
-    for name in ("local/x.yaml", ".env", str(project.outside / "shared.conf")):
+    for name in ("local/x.yaml", ".env", str(project.outside / "common.conf")):
         project.write(name, "2")
         assert run.start().changed == [name]
 

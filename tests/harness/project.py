@@ -31,6 +31,7 @@ class Project:
             "HOME": str(self.outside / "home"),
             "XDG_RUNTIME_DIR": str(self.outside / "run"),
             "LANG": "C.UTF-8",
+            "SHELL": "/bin/sh",
             "PYTHONUNBUFFERED": "1",
             "GIT_CONFIG_NOSYSTEM": "1",
             "npm_config_update_notifier": "false",

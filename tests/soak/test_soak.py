@@ -1,5 +1,6 @@
 """Long runs under random abuse. They are seeded and bounded, and too slow for the quick tests."""
 
+import json
 import os
 import random
 import signal
@@ -36,7 +37,7 @@ def test_ten_thousand_restarts_leave_everything_flat(project: Project) -> None:
     project.write("../wrapper.sh", WRAPPER)
     project.write("app.txt", "0")
     run = project.run("--proxy", str(port), "--on-failure", "restart", "--", "sh", "../wrapper.sh")
-    pid = run.event("started")["pid"]
+    run.event("ready")
     samples = []
     number = generation = 0
 
@@ -56,8 +57,10 @@ def test_ten_thousand_restarts_leave_everything_flat(project: Project) -> None:
         with Load(port, pause=0.002) as load:
             while generation < thousand * 1000:
                 if dice.randrange(50) == 0:
-                    os.killpg(os.getpgid(pid), signal.SIGUSR2)
-                    run.event("exited", generation=generation or 1)
+                    [status] = json.loads(project.reloader("status", "--json").stdout)
+                    assert status["state"] == "ready"
+                    os.killpg(os.getpgid(status["pid"]), signal.SIGUSR2)
+                    run.event("exited", generation=status["generation"])
                     crashes += 1
                 for _ in range(dice.choice([1, 1, 1, 2, 3])):
                     number += 1
@@ -66,8 +69,7 @@ def test_ten_thousand_restarts_leave_everything_flat(project: Project) -> None:
                 waited = project.reloader("wait")
                 assert waited.returncode == 0, waited.stderr
                 assert get(port) == str(number)
-                latest = next(event for event in reversed(run.events.items) if event["event"] == "started")
-                pid, generation = latest["pid"], latest["generation"]
+                generation = run.events.items[-1]["generation"]
         samples.append(sample())
         print(
             f"generation {generation}: {samples[-1]}; {load.failures()} of {len(load.requests)} requests failed in {crashes} crashes"
