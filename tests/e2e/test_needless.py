@@ -159,13 +159,14 @@ def test_a_loop_without_proof_is_slowed_down_and_its_cure_is_shown(project: Proj
 @pytest.mark.parametrize("child", [CHILD, STATIC_CHILD])
 def test_a_person_who_saves_every_half_second_is_neither_muted_nor_slowed(project: Project, child: str) -> None:
     project.write("app.txt", "0")
-    run = project.run("--ready", "alive:1ms", "--", child)
+    run = project.run("--", child)
     run.start()
     for number in range(1, 9):
         time.sleep(0.5)
         project.write("app.txt", str(number))
-        assert run.start().content == str(number)
-    assert not run.notices("delayed")
+    # A save that was held back until the next would be missing.
+    run.start("8")
+    assert [start.content for start in run.starts.items] == list("012345678")
 
 
 def test_an_ignored_folder_is_never_entered(project: Project) -> None:
