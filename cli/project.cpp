@@ -107,7 +107,7 @@ Project load(const Invocation& invocation, const Names& names, const std::string
              bool must_exist) {
   Project project;
   const std::string folder(parent_of(config_file));
-  project.root = real_path(folder).value_or(folder);
+  project.root = real_path_or_same(folder);
   project.config_file = join_path(project.root, name_of(config_file));
   project.has_config_file = must_exist || exists(config_file);
   ConfigFile file;

@@ -118,22 +118,20 @@ void Supervisor::relabel() {
   }
 }
 
-bool Supervisor::restart(const std::string& name, const std::string& cause, bool with_build) {
+void Supervisor::restart(const std::string& name, const std::string& cause, bool with_build) {
   for (Member& member : members_) {
     if (member.retired || !answers_to(*member.service, name)) continue;
     member.held_down = false;
     member.service->restart(cause, with_build);
   }
   advance();
-  return !services(name).empty();
 }
 
-bool Supervisor::stop(const std::string& name) {
+void Supervisor::stop(const std::string& name) {
   for (Member& member : members_) member.held_down = member.held_down || answers_to(*member.service, name);
   if (std::ranges::all_of(members_, [](const Member& member) { return member.held_down || member.retired; }))
     shut_down();
   advance();
-  return !services(name).empty();
 }
 
 void Supervisor::revive(const std::string& cause) {

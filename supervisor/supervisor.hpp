@@ -29,9 +29,9 @@ class Supervisor : Immovable {
   /// port cannot be had; only services listed before one whose own ports were to move have then changed.
   void apply(const std::vector<ServiceSettings>& services, const std::string& cause);
 
-  // An empty name means every service. These return false if no service has the name.
-  bool restart(const std::string& name, const std::string& cause, bool with_build = true);
-  bool stop(const std::string& name);
+  // An empty name means every service.
+  void restart(const std::string& name, const std::string& cause, bool with_build = true);
+  void stop(const std::string& name);
   /// Restarts the services whose child has exited.
   void revive(const std::string& cause);
   bool can_revive() const;

@@ -20,7 +20,7 @@ Explanation explain(const Selection& selection, const std::string& path, const s
   GitRules git = selection.rules_above(folder, sources);
   const auto names = split(below(path, folder), "/");
   for (auto name = names.begin();; ++name) {
-    const Listing listing(open_folder(real_path(folder).value_or(folder)));
+    const Listing listing(open_folder(real_path_or_same(folder)));
     if (const std::string_view marker = selection.marker_of(folder, listing); !marker.empty()) {
       return {false, fmt::format("{} marks {}/ as generated", marker, shorten(folder, shown_from))};
     }

@@ -61,7 +61,7 @@ std::string absolute_path(std::string_view path, std::string_view base) {
   std::string result(path.starts_with('/') ? "/" : base);
   for (const std::string_view part : split(path, "/")) {
     if (part == "..") {
-      result = std::string(parent_of(real_path(result).value_or(result)));  // Above a symlink's target.
+      result = std::string(parent_of(real_path_or_same(result)));  // Above a symlink's target.
     } else if (part != ".") {
       result = join_path(result, part);
     }
@@ -73,6 +73,10 @@ std::optional<std::string> real_path(const std::string& path) {
   std::array<char, PATH_MAX> buffer;
   if (::realpath(path.c_str(), buffer.data()) == nullptr) return std::nullopt;
   return buffer.data();
+}
+
+std::string real_path_or_same(const std::string& path) {
+  return real_path(path).value_or(path);
 }
 
 std::string current_folder() {

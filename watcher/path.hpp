@@ -24,6 +24,8 @@ std::string_view shorten(std::string_view path, std::string_view folder);
 /// `path` as seen from the real folder `base`, with "." and ".." worked out.
 std::string absolute_path(std::string_view path, std::string_view base);
 std::optional<std::string> real_path(const std::string& path);
+/// The real path; or `path` itself, if it leads nowhere.
+std::string real_path_or_same(const std::string& path);
 std::string current_folder();
 
 bool exists(const std::string& path);

@@ -23,7 +23,7 @@ std::optional<std::string> read_link(const std::string& path) {
 }
 
 FileInfo inspect_target(const std::string& path) {
-  return inspect(real_path(path).value_or(path));
+  return inspect(real_path_or_same(path));
 }
 
 Resolution resolve_path(const std::string& path) {

@@ -9,8 +9,16 @@
 
 namespace reloader {
 
+namespace {
+
 using Level = event::Notice::Level;
 using Author = Authorship::Author;
+
+std::string describe_unbuilt(const std::string& source) {
+  return source + " changed, but the executable has not been rebuilt";
+}
+
+}  // namespace
 
 ChangeFeed::ChangeFeed(IOLoop& loop, Watching& watching, const ServiceSettings& settings, Handlers handlers)
     : loop_(loop),
@@ -45,8 +53,7 @@ void ChangeFeed::hurry() {
 }
 
 std::optional<std::string> ChangeFeed::outdated() const {
-  if (unbuilt_source_ && is_unbuilt(*unbuilt_source_))
-    return fmt::format("{} changed, but the executable has not been rebuilt", shown(*unbuilt_source_));
+  if (unbuilt_source_ && is_unbuilt(*unbuilt_source_)) return describe_unbuilt(shown(*unbuilt_source_));
   if (!delayed_.empty())
     return fmt::format("{} keeps changing, so its restart is delayed", shown(delayed_.begin()->first));
   return std::nullopt;
@@ -161,8 +168,8 @@ void ChangeFeed::note_unbuilt_source(const Change& change) {
   if (!is_unbuilt(change.path)) return;
   unbuilt_source_ = change.path;
   if (std::exchange(mentioned_unbuilt_source_, true)) return;
-  handlers_.notify(Level::warning,
-                   *outdated() + "; old code runs until it is (--build would do that on each save)");
+  handlers_.notify(Level::warning, describe_unbuilt(shown(change.path)) +
+                                       "; old code runs until it is (--build would do that on each save)");
 }
 
 void ChangeFeed::pass_on(const std::string& path, const Consequence& consequence) {

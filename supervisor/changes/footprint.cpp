@@ -104,7 +104,7 @@ void Footprint::on_read(const std::string& path, bool outdated) {
 }
 
 void Footprint::report_missed(const std::string& path) {
-  missed_.push_back({path, real_path(path).value_or(path), true});
+  missed_.push_back({path, real_path_or_same(path), true});
   missed_timer_.call_later(0s, [this] { handlers_.on_missed(std::exchange(missed_, {})); });
 }
 

@@ -55,12 +55,12 @@ void Tracer::handle(std::string_view message) {
 
   const auto real_name = [&] {
     const std::string folder(parent_of(path));
-    return join_path(real_path(folder).value_or(folder), name_of(path));
+    return join_path(real_path_or_same(folder), name_of(path));
   };
   switch (header.access) {
     case trace::Access::will_write: return writes_.begin(real_name());
     case trace::Access::wrote: return writes_.claim(real_name());
-    case trace::Access::opened: return writes_.claim(real_path(path).value_or(path));
+    case trace::Access::opened: return writes_.claim(real_path_or_same(path));
     case trace::Access::read: break;
   }
   if (const auto real = real_path(path); real && on_read_) {
