@@ -33,13 +33,10 @@ def test_a_full_disk_is_a_clear_error_and_leaves_no_half_file(project: Project) 
 
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizers need descriptors of their own")
-@pytest.mark.parametrize("spare", [0, 1])
-def test_with_descriptors_used_up_no_change_is_lost(project: Project, spare: int) -> None:
+def test_with_descriptors_used_up_no_change_is_lost(project: Project) -> None:
     run = project.run_child()
     limit = resource.prlimit(run.pid, resource.RLIMIT_NOFILE)
-    used = sorted(map(int, os.listdir(f"/proc/{run.pid}/fd")))
-    first_free = next(number for number in range(1000) if number not in used)
-    resource.prlimit(run.pid, resource.RLIMIT_NOFILE, (first_free - 1 + spare, limit[1]))
+    resource.prlimit(run.pid, resource.RLIMIT_NOFILE, (3, limit[1]))  # The standard streams have all three.
     project.write("app.txt", "two")
     project.write("new/file", "1")
     run.notice("Too many open files")

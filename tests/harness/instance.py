@@ -90,15 +90,17 @@ class Instance:
         self._reader.start()
 
     def _read(self, stream: IO[bytes]) -> None:
+        unfinished = ""
         for raw in stream:
-            line = raw.decode(errors="replace").rstrip("\n")
-            # A child that shares the pipe may have left its line unfinished.
-            line, brace, event = line.partition('{"event":')
-            if line or not brace:
-                self.lines.add(line)
+            # An event can land in the middle of a line that the child writes in pieces.
+            text, brace, event = raw.decode(errors="replace").rstrip("\n").partition('{"event":')
+            unfinished += text
             if brace:
                 self.events.add(json.loads(brace + event))
-            elif start := Start.parse(line):
+                continue
+            line, unfinished = unfinished, ""
+            self.lines.add(line)
+            if start := Start.parse(line):
                 self.starts.add(start)
         stream.close()
         self.events.end()
