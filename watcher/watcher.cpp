@@ -83,6 +83,16 @@ bool Watcher::is_watched(std::string_view real) const {
   return folder != nullptr && suspects_.is_wanted(*folder, name_of(real));
 }
 
+void Watcher::poll_for_more(std::string_view real) {
+  const Folder* folder = index_.find(parent_of(real));
+  const bool has_events = folder != nullptr && folder->watching == Folder::Watching::events;
+  // One lap may be half done, so a second must follow it; a third would add nothing.
+  if (has_events || !index_.has_polled_folders() || polls_owed_ == 2) return;
+  ++polls_owed_;
+  audit_.sweep(Audit::Scope::polled, [this] { --polls_owed_; });
+  schedule();
+}
+
 void Watcher::finish_listing() {
   walk_.run_until(TimePoint::max());
 }
@@ -211,7 +221,8 @@ void Subscription::watch(const std::string& path, Target::Role role) {
 }
 
 bool Subscription::is_unsettled(const std::function<bool(const OpenQuestion&)>& test) const {
-  return next_trees_ || watcher_.index_.has_queued() || watcher_.suspects_.any_for(module_audience_, test) ||
+  return next_trees_ || watcher_.polls_owed_ > 0 || watcher_.index_.has_queued() ||
+         watcher_.suspects_.any_for(module_audience_, test) ||
          (trees_ && watcher_.suspects_.any_for(trees_->audience, test));
 }
 

@@ -32,6 +32,10 @@ class Watcher : Immovable {
   /// A child is starting: what is half-written now must count when it is finished, whatever it then holds.
   void expose_unfinished() { suspects_.expose_unfinished(); }
 
+  /// If this changed file was found by polling, polls the others now: the rest of a burst may lie in folders
+  /// that the rotation has passed. Subscriptions are unsettled until that is done.
+  void poll_for_more(std::string_view real);
+
   /// Lists all trees here and now, for someone who only wants their files' names.
   void finish_listing();
 
@@ -66,6 +70,7 @@ class Watcher : Immovable {
   std::list<Subscription*> subscriptions_;
   std::vector<Callback> after_walk_;
   bool examining_ = false;
+  int polls_owed_ = 0;
   Timer timer_{loop_};
 };
 

@@ -116,6 +116,7 @@ void ChangeFeed::consider(const Change& change) {
   if (author == Author::another_build)
     return pass_on(change.path, {{consequence->demand.effect, false, consequence->demand.refresh}});
   const lifecycle::Demand& demand = consequence->demand;
+  if (demand != lifecycle::Demand{}) watcher_.poll_for_more(change.real);
   if (note_if_saved_during_build(change)) {
     delay(change, *consequence,
           demand.build ? guard_.on_change_during_build(change.path) : LoopGuard::Advice());
