@@ -37,7 +37,7 @@ void Footprint::prepare(Environment& environment, bool for_proof) {
   python_cache_ = has_cache ? absolute_path(cache->second, settings_.child.command.folder) : "";
   if (settings_.child.trace) {
     authorship_.trace_child(environment,
-                            [this](const std::string& path, bool outdated) { on_read(path, outdated); });
+                            [this](const std::string& path, WallTime changed) { on_read(path, changed); });
   } else if (for_proof) {
     authorship_.trace_child(environment, {});
   }
@@ -89,18 +89,17 @@ void Footprint::keep_looking() {
   look_timer_.call_later(std::clamp<Duration>(age, 20ms, 2s), [this] { keep_looking(); });
 }
 
-void Footprint::on_read(const std::string& path, bool outdated) {
-  if (path.starts_with("/dev/")) return;
+void Footprint::on_read(const std::string& path, WallTime changed) {
   // Warm Python opens only the bytecode, just after a stat of the source.
   const auto source = source_of_bytecode(path, python_cache_);
-  if (source) {
-    const FileInfo info = inspect_target(*source);
-    if (info.kind != FileKind::file) return;
-    outdated =
-        info.changed > std::max(spawned_at_, WallClock::now() - 20ms) || is_wrongly_trusted(path, info);
-  }
-  if (modules_.add_loaded(source.value_or(path), Target::Role::data) && outdated)
-    report_missed(source.value_or(path));
+  const std::string& file = source ? *source : path;
+  if (path.starts_with("/dev/") || !is_file(file) || !modules_.add_loaded(file, Target::Role::data)) return;
+  // The watch comes first: a save in between is then seen by it or by this look.
+  const FileInfo info = inspect_target(file);
+  const bool outdated =
+      source ? info.changed > std::max(spawned_at_, WallClock::now() - 20ms) || is_wrongly_trusted(path, info)
+             : info.changed != changed;
+  if (outdated) report_missed(file);
 }
 
 void Footprint::report_missed(const std::string& path) {

@@ -48,7 +48,7 @@ class Footprint : Immovable {
  private:
   Modules::Findings look();
   void keep_looking();
-  void on_read(const std::string& path, bool outdated);
+  void on_read(const std::string& path, WallTime changed);
   void report_missed(const std::string& path);
   void fall_back_to_tree(const std::string& reason, WallTime since);
   void leave_tree();

@@ -63,9 +63,7 @@ void Tracer::handle(std::string_view message) {
     case trace::Access::opened: return writes_.claim(real_path_or_same(path));
     case trace::Access::read: break;
   }
-  if (const auto real = real_path(path); real && on_read_) {
-    on_read_(path, inspect(*real).changed.time_since_epoch().count() != header.ctime_ns);
-  }
+  if (on_read_) on_read_(path, WallTime(std::chrono::nanoseconds(header.ctime_ns)));
 }
 
 }  // namespace reloader

@@ -13,8 +13,8 @@ namespace reloader {
 /// Hears from the shim which files a process tree reads and writes.
 class Tracer {
  public:
-  /// The second argument is whether the file has changed since it was read.
-  using ReadHandler = std::function<void(const std::string& path, bool outdated)>;
+  /// `changed` is the ctime that the file had when it was opened.
+  using ReadHandler = std::function<void(const std::string& path, WallTime changed)>;
 
   /// Writes are recorded in `writes`. Reads are only asked for if there is a handler.
   Tracer(IOLoop& loop, OwnWrites& writes, ReadHandler on_read = {});
