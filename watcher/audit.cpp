@@ -104,7 +104,8 @@ bool Audit::visit(Lap& lap, Folder& folder, TimePoint deadline) {
 void Audit::check_folder(Folder& folder, const Fd& opened) {
   // A folder's own time moves when a name comes or goes, except on some foreign file systems.
   const FileInfo info = opened ? inspect_at(opened.get(), "") : FileInfo();
-  const bool names_may_differ = !folder.views.empty() && (info.stamp != folder.stamp || folder.is_foreign());
+  const bool names_may_differ =
+      !folder.views().empty() && (info.stamp != folder.stamp || folder.is_foreign());
   if (names_may_differ || (info.kind == FileKind::missing) != folder.is_missing()) index_.enqueue(folder);
   walk_.check_links(folder);
 }

@@ -11,16 +11,6 @@
 
 namespace reloader {
 
-std::string View::path_of(std::string_view real) const {
-  return join_path(top->path, below(real, top->real));
-}
-
-bool Folder::shows(std::string_view name, const Audience& audience) const {
-  return std::ranges::any_of(views, [&](const View& view) {
-    return view.top->audience == &audience && view.wants({view.path_of(path), name});
-  });
-}
-
 Index::Index(IOLoop& loop, Callback on_events, ProblemHandler on_problem)
     : loop_(loop), on_events_(std::move(on_events)), on_problem_(std::move(on_problem)) {}
 
@@ -34,47 +24,34 @@ void Index::use_events(bool wanted) {
   use_events_ = wanted && inotify_;
 }
 
-Folder* Index::find(std::string_view path) const {
-  const auto found = folders_.find(path);
-  return found == folders_.end() ? nullptr : found->second.get();
-}
-
 Folder& Index::operator[](std::string_view path) {
-  if (Folder* known = find(path)) return *known;
-  auto folder = std::make_unique<Folder>();
-  folder->path = path;
-  const std::string_view key = folder->path;
-  return *folders_.emplace(key, std::move(folder)).first->second;
+  const auto place = folders_.lower_bound(path);
+  const bool is_known = place != folders_.end() && place->path == path;
+  return *at(is_known ? place : folders_.emplace_hint(place, path));
 }
 
-Folder* Index::first_from(std::string_view path) {
-  const auto found = folders_.lower_bound(path);
-  return found == folders_.end() ? nullptr : found->second.get();
-}
-
-Folder* Index::after(const Folder& folder) {
-  const auto found = folders_.upper_bound(folder.path);
-  return found == folders_.end() ? nullptr : found->second.get();
-}
-
-std::vector<Folder*> Index::children_of(const Folder& folder) {
+std::vector<Folder*> Index::children_of(const Folder& folder) const {
   std::vector<Folder*> children;
   const std::string prefix = folder.path == "/" ? "/" : folder.path + '/';
-  for (auto at = folders_.upper_bound(prefix); at != folders_.end() && at->first.starts_with(prefix);) {
-    const std::size_t slash = at->first.find('/', prefix.size());
-    if (slash == std::string_view::npos) {
-      children.push_back((at++)->second.get());
+  for (auto next = folders_.upper_bound(prefix); next != folders_.end() && next->path.starts_with(prefix);) {
+    const std::size_t slash = next->path.find('/', prefix.size());
+    if (slash == std::string::npos) {
+      children.push_back(at(next++));
     } else {
-      at = folders_.lower_bound(std::string(at->first.substr(0, slash)) +
-                                char{'/' + 1});  // Past that subtree.
+      const std::string past_that_subtree = next->path.substr(0, slash) + char{'/' + 1};
+      next = folders_.lower_bound(past_that_subtree);
     }
   }
   return children;
 }
 
+void Index::for_each(const std::function<void(Folder&)>& visit) const {
+  for (const Folder& folder : folders_) visit(changeable(folder));
+}
+
 void Index::erase_if_unused(Folder& folder) {
   if (folder.queued || folder.pins > 0 || folder.files.size() > 0) return;
-  if (!folder.views.empty() && !folder.is_missing()) return;
+  if (!folder.views().empty() && !folder.is_missing()) return;
   mark_missing(folder);
   folders_.erase(folders_.find(folder.path));
 }

@@ -1,64 +1,16 @@
 #pragma once
 
 #include <deque>
-#include <map>
-#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "watcher/audience.hpp"
-#include "watcher/file_table.hpp"
+#include "watcher/folder.hpp"
 #include "watcher/inotify.hpp"
 
 namespace reloader {
-
-/// The top of a tree: a watch root, or the folder that a symlink inside a tree leads to.
-struct TreeTop {
-  Audience* audience;
-  std::string path;
-  std::string real;
-  int links_followed;
-  GitRules inherited;
-};
-
-/// How one audience sees a folder.
-struct View {
-  std::shared_ptr<const TreeTop> top;
-  GitRules git;
-  bool generated = false;  ///< A marker file keeps the walk out.
-  bool operator==(const View&) const = default;
-
-  /// The audience's name for a real path in this tree.
-  std::string path_of(std::string_view real) const;
-  /// `candidate.folder` is the audience's name for the folder.
-  bool wants(const Candidate& candidate) const {
-    return !generated && top->audience->selection->judge(candidate, git).watched;
-  }
-};
-
-struct Folder {
-  enum class Watching : std::uint8_t { missing, events, polled, foreign };
-
-  std::string path;
-  FileTable files;
-  std::vector<View> views;  ///< At most one for each audience.
-  Stamp stamp;              ///< Of the folder itself when it was listed; zero if that proves nothing.
-  WallTime listed_at;
-  int watch = -1;
-  std::uint32_t pins = 0;  ///< How many targets lead through it.
-  Watching watching = Watching::missing;
-  bool queued = false;
-
-  /// Whether a file of this name is part of the audience's trees.
-  bool shows(std::string_view name, const Audience& audience) const;
-
-  bool is_missing() const { return watching == Watching::missing; }
-  bool is_polled() const { return watching == Watching::polled || watching == Watching::foreign; }
-  bool is_foreign() const { return watching == Watching::foreign; }
-};
 
 /// Every watched folder by its real path, with its kernel watch. All audiences share it, so each real
 /// folder is listed, watched and polled once.
@@ -69,13 +21,15 @@ class Index {
   /// Applies to each folder from its next open().
   void use_events(bool wanted);
 
-  Folder* find(std::string_view path) const;
+  Folder* find(std::string_view path) const { return at(folders_.find(path)); }
   /// Finds the record, or adds one that is missing until open().
   Folder& operator[](std::string_view path);
   /// The first folder that does not sort before `path`.
-  Folder* first_from(std::string_view path);
-  Folder* after(const Folder& folder);
-  std::vector<Folder*> children_of(const Folder& folder);
+  Folder* first_from(std::string_view path) const { return at(folders_.lower_bound(path)); }
+  Folder* after(const Folder& folder) const { return at(folders_.upper_bound(folder)); }
+  std::vector<Folder*> children_of(const Folder& folder) const;
+  /// Visits all folders, by path. `visit` must erase none.
+  void for_each(const std::function<void(Folder&)>& visit) const;
   /// Forgets the folder if nothing needs it any more.
   void erase_if_unused(Folder& folder);
 
@@ -93,6 +47,19 @@ class Index {
   bool has_queued() const { return !queue_.empty(); }
 
  private:
+  struct ByPath {
+    using is_transparent = void;
+    static std::string_view key(std::string_view path) { return path; }
+    static std::string_view key(const Folder& folder) { return folder.path; }
+    bool operator()(const auto& left, const auto& right) const { return key(left) < key(right); }
+  };
+  using Folders = std::set<Folder, ByPath>;
+
+  /// A set hands out its items as const to guard their order, which the constant path does already.
+  static Folder& changeable(const Folder& folder) { return const_cast<Folder&>(folder); }
+  Folder* at(Folders::const_iterator place) const {
+    return place == folders_.end() ? nullptr : &changeable(*place);
+  }
   void set_watch(Folder& folder, int watch, Folder::Watching watching);
   void mention_once(const std::string& topic, const std::string& text);
 
@@ -101,7 +68,7 @@ class Index {
   ProblemHandler on_problem_;
   std::optional<Inotify> inotify_;
   bool use_events_ = false;
-  std::map<std::string_view, std::unique_ptr<Folder>> folders_;
+  Folders folders_;
   /// A folder that was renamed is under two paths for a moment.
   std::unordered_multimap<int, Folder*> by_watch_;
   std::deque<Folder*> queue_;

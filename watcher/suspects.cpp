@@ -15,10 +15,6 @@ constexpr Duration kGrace = 50ms;
 constexpr Duration kWriterPatience = 2s;
 constexpr std::size_t kRecentFiles = 256;
 
-bool wants_file(const View& view, const Folder& folder, std::string_view name) {
-  return view.wants({view.path_of(folder.path), name});
-}
-
 }  // namespace
 
 void Suspects::raise(const std::string& real, std::optional<FolderEvent::What> event) {
@@ -76,9 +72,7 @@ void Suspects::take_first_sight(const std::string& real) {
 }
 
 bool Suspects::is_wanted(const Folder& folder, std::string_view name) const {
-  return (name == ".gitignore" && !folder.views.empty()) ||
-         std::ranges::any_of(folder.views,
-                             [&](const View& view) { return wants_file(view, folder, name); }) ||
+  return (name == ".gitignore" && !folder.views().empty()) || folder.shows_to_anyone(name) ||
          (folder.pins > 0 && !targets_.ending_at(join_path(folder.path, name)).empty());
 }
 
@@ -113,7 +107,8 @@ bool Suspects::any_for(const Audience& audience, const std::function<bool(const 
 
     const auto owns = [&](const Target* target) { return &target->audience() == &audience; };
     return folder != nullptr &&
-           (folder->shows(name_of(real), audience) || std::ranges::any_of(targets_.ending_at(real), owns)) &&
+           (folder->shows_to(audience, name_of(real)) ||
+            std::ranges::any_of(targets_.ending_at(real), owns)) &&
            test({real, loop_.time() - item.second.raised, item.second.being_written});
   });
 }
@@ -126,7 +121,7 @@ std::optional<TimePoint> Suspects::examine(const std::string& real, Suspect& sus
 
   FileEntry* entry = folder->files.find(name_of(real));
   const FileInfo info = folder->is_missing() ? FileInfo() : inspect(real, folder->is_foreign());
-  if (info.kind == FileKind::link && !folder->views.empty()) index_.enqueue(*folder);
+  if (info.kind == FileKind::link && !folder->views().empty()) index_.enqueue(*folder);
   if (entry != nullptr ? entry->is_current(info) : info.kind != FileKind::file) return std::nullopt;
   if (std::exchange(suspect.seen, info.stamp) != info.stamp) suspect.seen_since = now;
 
@@ -201,8 +196,8 @@ void Suspects::report(Folder& folder, const Change& change) {
     audience.tell({std::move(path), real, is_module, change.what, change.old_hash, change.hash,
                    change.has_second_writer});
   };
-  for (const View& view : folder.views) {
-    if (wants_file(view, folder, name_of(real))) tell(*view.top->audience, view.path_of(real), false);
+  for (const View& view : folder.views()) {
+    if (folder.shows(view, name_of(real))) tell(*view.top->audience, view.path_of(real), false);
   }
   for (const Target* target : targets_.ending_at(real)) {
     tell(target->audience(), target->path(), target->role() != Target::Role::link);

@@ -121,7 +121,7 @@ void Targets::pin(const std::string& real, Target* target) {
   Folder& folder = index_[parent_of(real)];
   ++folder.pins;
   if (!folder.is_missing()) return;
-  if (folder.views.empty()) {
+  if (folder.views().empty()) {
     index_.open(folder);
   } else {
     index_.enqueue(folder);
@@ -134,7 +134,7 @@ void Targets::unpin(const std::string& real, const Target* target) {
   Folder& folder = *index_.find(parent_of(real));
   --folder.pins;
   if (!suspects_.is_wanted(folder, name_of(real))) folder.files.erase(name_of(real));
-  if (folder.pins == 0 && folder.views.empty()) index_.enqueue(folder);  // The walk forgets it.
+  if (folder.pins == 0 && folder.views().empty()) index_.enqueue(folder);  // The walk forgets it.
 }
 
 }  // namespace reloader

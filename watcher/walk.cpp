@@ -12,9 +12,7 @@ namespace {
 constexpr int kMostLinksFollowed = 16;
 
 bool wants_folder(const Folder& folder, std::string_view name) {
-  return std::ranges::any_of(folder.views, [&](const View& view) {
-    return view.wants({view.path_of(folder.path), name, true});
-  });
+  return folder.shows_to_anyone(name, true);
 }
 
 /// Of two ways to one real folder the one with fewer symlinks wins, whichever was found first.
@@ -56,7 +54,7 @@ void Walk::on_event(Folder& folder, const FolderEvent& event) {
       event.what == What::arrived && (is_marker_name(event.name) || event.name == ".git");
   const auto links = links_.find(folder.path);
   const auto is_this = [&](const Links::value_type& link) { return link.first.first == event.name; };
-  if ((changes_rules && !folder.views.empty()) ||
+  if ((changes_rules && !folder.views().empty()) ||
       (links != links_.end() && std::ranges::any_of(links->second, is_this))) {
     index_.enqueue(folder);
   }
@@ -64,11 +62,12 @@ void Walk::on_event(Folder& folder, const FolderEvent& event) {
 }
 
 void Walk::forget(const Audience& audience) {
-  for (Folder* folder = index_.first_from(""); folder != nullptr; folder = index_.after(*folder)) {
-    if (std::erase_if(folder->views, [&](const View& view) { return view.top->audience == &audience; }) > 0) {
-      index_.enqueue(*folder);
-    }
-  }
+  index_.for_each([&](Folder& folder) {
+    std::vector<View> views(folder.views().begin(), folder.views().end());
+    if (std::erase_if(views, [&](const View& view) { return view.top->audience == &audience; }) == 0) return;
+    folder.set_views(std::move(views), index_.find(parent_of(folder.path)));
+    index_.enqueue(folder);
+  });
   for (auto& [folder, links] : links_) {
     std::erase_if(links, [&](const Links::value_type& link) { return link.first.second == &audience; });
   }
@@ -82,17 +81,17 @@ void Walk::check_links(const Folder& folder) {
 
 std::vector<std::string> Walk::files_of(const Audience& audience) {
   std::vector<std::string> paths;
-  for (Folder* folder = index_.first_from(""); folder != nullptr; folder = index_.after(*folder)) {
-    for (const View& view : folder->views) {
+  index_.for_each([&](const Folder& folder) {
+    for (const View& view : folder.views()) {
       if (view.top->audience != &audience) continue;
-      const std::string path = view.path_of(folder->path);
-      for (const FileEntry& entry : folder->files.entries()) {
-        const std::string_view name = folder->files.name(entry);
+      const std::string path = view.path_of(folder.path);
+      for (const FileEntry& entry : folder.files.entries()) {
+        const std::string_view name = folder.files.name(entry);
         if (entry.state != FileEntry::State::absent && view.wants({path, name}))
           paths.push_back(join_path(path, name));
       }
     }
-  }
+  });
   for (const auto& [folder, links] : links_) {
     for (const auto& [key, link] : links) {
       if (key.second == &audience && link->resolution().kind == FileKind::file) paths.push_back(link->path());
@@ -103,8 +102,7 @@ std::vector<std::string> Walk::files_of(const Audience& audience) {
 
 std::size_t Walk::count_files() {
   std::size_t count = 0;
-  for (Folder* folder = index_.first_from(""); folder != nullptr; folder = index_.after(*folder))
-    count += folder->files.size();
+  index_.for_each([&](const Folder& folder) { count += folder.files.size(); });
   return count;
 }
 
@@ -122,12 +120,12 @@ void Walk::refresh(Folder& folder) {
   std::vector<View> views = inherited_views(folder);
   if (!opened) {
     // For as long as it has a view, the audit keeps trying.
-    if (views.empty() || folder.views.empty()) folder.views = std::move(views);
+    if (views.empty() || folder.views().empty()) folder.set_views(std::move(views), parent);
     return;
   }
   const FileInfo info = inspect_at(opened.get(), "");
   if (!info.is_racy() || views.empty()) folder.stamp = info.stamp;
-  if (views.empty() && folder.views.empty() && folder.files.size() == 0) return;
+  if (views.empty() && folder.views().empty() && folder.files.size() == 0) return;
 
   const Listing listing(opened);
   for (View& view : views) {
@@ -136,8 +134,8 @@ void Walk::refresh(Folder& folder) {
     view.generated = !selection.marker_of(path, listing).empty();
     if (!view.generated) view.git = selection.rules_inside(path, listing, view.git);
   }
-  const bool views_changed = views != folder.views;
-  folder.views = std::move(views);
+  const bool views_changed = !std::ranges::equal(views, folder.views());
+  folder.set_views(std::move(views), parent);
   update_files(folder, listing);
   update_links(folder, listing, views_changed);
   update_subfolders(folder, listing, views_changed);
@@ -161,9 +159,8 @@ void Walk::doubt_all_in(Folder& folder) {
 std::vector<View> Walk::inherited_views(const Folder& folder) {
   std::vector<View> views;
   if (const Folder* parent = index_.find(parent_of(folder.path)); parent != nullptr && parent != &folder) {
-    std::ranges::copy_if(parent->views, std::back_inserter(views), [&](const View& view) {
-      return view.wants({view.path_of(parent->path), name_of(folder.path), true});
-    });
+    std::ranges::copy_if(parent->views(), std::back_inserter(views),
+                         [&](const View& view) { return parent->shows(view, name_of(folder.path), true); });
   }
   for (const Target* target : targets_.ending_at(folder.path)) {
     const std::shared_ptr<const TreeTop>& top = target->tree_top();
@@ -194,7 +191,7 @@ void Walk::update_files(Folder& folder, const Listing& listing) {
   };
 
   std::vector<std::string> paths;
-  for (const View& view : folder.views) paths.push_back(view.path_of(folder.path));
+  for (const View& view : folder.views()) paths.push_back(view.path_of(folder.path));
   for (const auto& [name, kind] : listing.items()) {
     if (kind != FileKind::file) continue;
     keep_missing_until(name);
@@ -202,9 +199,9 @@ void Walk::update_files(Folder& folder, const Listing& listing) {
     bool wanted = false;
     bool is_news = false;
     for (std::size_t at = 0; at < paths.size(); ++at) {
-      if (!folder.views[at].wants({paths[at], name})) continue;
+      if (!folder.views()[at].wants({paths[at], name})) continue;
       wanted = true;
-      is_news = is_news || folder.views[at].top->audience->armed;
+      is_news = is_news || folder.views()[at].top->audience->armed;
     }
     if (entry != nullptr) {
       if (wanted || suspects_.is_wanted(folder, name)) files.append(name, *entry);
@@ -229,7 +226,7 @@ void Walk::update_links(const Folder& folder, const Listing& listing, bool rules
   for (const auto& [name, kind] : listing.items()) {
     if (kind != FileKind::link) continue;
     const bool leads_to_folder = is_folder(join_path(folder.path, name));
-    for (const View& view : folder.views) {
+    for (const View& view : folder.views()) {
       const std::string path = view.path_of(folder.path);
       const int followed = view.top->links_followed + 1;
       if (followed > kMostLinksFollowed || !view.wants({path, name, leads_to_folder})) continue;
@@ -261,7 +258,7 @@ void Walk::update_subfolders(const Folder& folder, const Listing& listing, bool 
   for (const auto& [name, kind] : listing.items()) {
     if (kind != FileKind::folder || !wants_folder(folder, name)) continue;
     Folder& child = index_[join_path(folder.path, name)];
-    if (child.views.empty()) index_.enqueue(child);
+    if (child.views().empty()) index_.enqueue(child);
   }
 }
 

@@ -68,8 +68,7 @@ void Watcher::use_events(bool wanted) {
 
 /// Opens every folder again, since its watch may have ended, and looks at every file.
 void Watcher::start_over() {
-  for (Folder* folder = index_.first_from(""); folder != nullptr; folder = index_.after(*folder))
-    index_.enqueue(*folder);
+  index_.for_each([this](Folder& folder) { index_.enqueue(folder); });
   rescan([] {});
 }
 
@@ -139,16 +138,21 @@ void Watcher::run_slice() {
 
 void Watcher::examine_until(TimePoint deadline) {
   if (std::exchange(examining_, true)) return;  // A subscriber has called back.
-  const std::unique_ptr<bool, void (*)(bool*)> reset(&examining_, [](bool* flag) { *flag = false; });
-  take_events();
-  walk_.run_until(deadline);
-  suspects_.examine_until(deadline);
-  deliver();
+  try {
+    take_events();
+    walk_.run_until(deadline);
+    suspects_.examine_until(deadline);
+    deliver();
+  } catch (const std::exception& error) {
+    loop_.handle_callback_exception(error);
+  }
+  examining_ = false;
 }
 
 void Watcher::take_events() {
   index_.drain_events([this](Folder* folder, const FolderEvent& event) {
-    folder != nullptr ? walk_.on_event(*folder, event) : start_over();
+    if (folder == nullptr) return start_over();
+    walk_.on_event(*folder, event);
   });
 }
 
@@ -228,7 +232,7 @@ bool Subscription::is_unsettled(const std::function<bool(const OpenQuestion&)>& 
 
 bool Subscription::is_in_trees(std::string_view real) const {
   const Folder* folder = watcher_.index_.find(parent_of(real));
-  return trees_ && folder != nullptr && folder->shows(name_of(real), trees_->audience);
+  return trees_ && folder != nullptr && folder->shows_to(trees_->audience, name_of(real));
 }
 
 std::vector<std::string> Subscription::files() const {
