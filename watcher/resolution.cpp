@@ -9,12 +9,6 @@
 #include "watcher/path.hpp"
 
 namespace reloader {
-namespace {
-
-constexpr std::size_t kMostLinks = 40;  // As in path_resolution(7).
-
-}  // namespace
-
 std::optional<std::string> read_link(const std::string& path) {
   std::array<char, PATH_MAX> target;
   const ssize_t length = ::readlink(path.c_str(), target.data(), target.size());
@@ -44,7 +38,7 @@ Resolution resolve_path(const std::string& path) {
     result.kind = inspect(result.real).kind;
     if (result.kind == FileKind::folder || (ahead.empty() && result.kind != FileKind::link)) continue;
     result.hops.push_back(result.real);
-    const auto target = result.hops.size() <= kMostLinks ? read_link(result.real) : std::nullopt;
+    const auto target = std::ssize(result.hops) <= kMostLinks ? read_link(result.real) : std::nullopt;
     result.kind = target ? FileKind::folder : FileKind::missing;
     if (target) {
       result.real = target->starts_with('/') ? "/" : folder;

@@ -8,6 +8,9 @@
 
 namespace reloader {
 
+/// The kernel follows no more symlinks than this in one path: see path_resolution(7).
+inline constexpr int kMostLinks = 40;
+
 /// Where a path leads, and every place at which that could change.
 struct Resolution {
   /// The real path at the end; for a missing file, where it would be.

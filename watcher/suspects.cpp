@@ -121,7 +121,6 @@ std::optional<TimePoint> Suspects::examine(const std::string& real, Suspect& sus
 
   FileEntry* entry = folder->files.find(name_of(real));
   const FileInfo info = folder->is_missing() ? FileInfo() : inspect(real, folder->is_foreign());
-  if (info.kind == FileKind::link && !folder->views().empty()) index_.enqueue(*folder);
   if (entry != nullptr ? entry->is_current(info) : info.kind != FileKind::file) return std::nullopt;
   if (std::exchange(suspect.seen, info.stamp) != info.stamp) suspect.seen_since = now;
 

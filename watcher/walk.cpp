@@ -8,13 +8,6 @@
 namespace reloader {
 namespace {
 
-/// Ends chains of symlinked folders, and lets a ring of them that nothing else leads to die out.
-constexpr int kMostLinksFollowed = 16;
-
-bool wants_folder(const Folder& folder, std::string_view name) {
-  return folder.shows_to_anyone(name, true);
-}
-
 /// Of two ways to one real folder the one with fewer symlinks wins, whichever was found first.
 bool is_better(const TreeTop& top, const TreeTop& rival) {
   if (top.links_followed != rival.links_followed) return top.links_followed < rival.links_followed;
@@ -34,31 +27,21 @@ void Walk::run_until(TimePoint deadline) {
 void Walk::on_event(Folder& folder, const FolderEvent& event) {
   using What = FolderEvent::What;
   const std::string real = join_path(folder.path, event.name);
-  const bool came_or_went = event.what == What::arrived || event.what == What::left;
-  if (event.is_folder || event.name.empty()) {
-    if (Folder* known = index_.find(real)) {
-      index_.enqueue(*known);
-    } else if (event.what == What::arrived && wants_folder(folder, event.name)) {
-      index_.enqueue(index_[real]);
-    }
-  } else if (suspects_.is_wanted(folder, event.name)) {
-    suspects_.raise(real, event.what);
-  } else if (event.what == What::arrived && wants_folder(folder, event.name) &&
-             inspect(real).kind == FileKind::link) {
-    index_.enqueue(folder);
-  }
-  if (!came_or_went) return;
+  const bool is_folder = event.is_folder || event.name.empty();
+  const bool arrived = event.what == What::arrived;
+  const bool is_wanted_file = !is_folder && suspects_.is_wanted(folder, event.name);
+  // A symlink is announced as a file, wherever it leads.
+  const bool may_be_new = arrived && (is_wanted_file || folder.shows_to_anyone(event.name, true));
+  if (is_wanted_file) suspects_.raise(real, event.what);
+  if (is_folder && (may_be_new || index_.find(real) != nullptr)) index_.enqueue(index_[real]);
+  if (!arrived && event.what != What::left) return;
 
   // A folder that loses its marker is most likely being deleted. If not, the audit will see.
-  const bool changes_rules =
-      event.what == What::arrived && (is_marker_name(event.name) || event.name == ".git");
-  const auto links = links_.find(folder.path);
-  const auto is_this = [&](const Links::value_type& link) { return link.first.first == event.name; };
-  if ((changes_rules && !folder.views().empty()) ||
-      (links != links_.end() && std::ranges::any_of(links->second, is_this))) {
-    index_.enqueue(folder);
-  }
-  targets_.follow_through(real, event.is_folder || event.name.empty());
+  const bool changes_rules = arrived && (is_marker_name(event.name) || event.name == ".git");
+  if (changes_rules && !folder.views().empty()) index_.enqueue(folder);
+  if (!folder.queued && (may_be_new || links_.has(folder, event.name)))
+    links_.update(folder, std::string(event.name), inspect(real).kind == FileKind::link);
+  targets_.follow_through(real, is_folder);
 }
 
 void Walk::forget(const Audience& audience) {
@@ -68,19 +51,11 @@ void Walk::forget(const Audience& audience) {
     folder.set_views(std::move(views), index_.find(parent_of(folder.path)));
     index_.enqueue(folder);
   });
-  for (auto& [folder, links] : links_) {
-    std::erase_if(links, [&](const Links::value_type& link) { return link.first.second == &audience; });
-  }
+  links_.forget(audience);
 }
 
-void Walk::check_links(const Folder& folder) {
-  if (const auto links = links_.find(folder.path); links != links_.end()) {
-    for (const auto& [key, link] : links->second) link->check();
-  }
-}
-
-std::vector<std::string> Walk::files_of(const Audience& audience) {
-  std::vector<std::string> paths;
+std::vector<std::string> Walk::files_of(const Audience& audience) const {
+  std::vector<std::string> paths = links_.files_of(audience);
   index_.for_each([&](const Folder& folder) {
     for (const View& view : folder.views()) {
       if (view.top->audience != &audience) continue;
@@ -92,15 +67,10 @@ std::vector<std::string> Walk::files_of(const Audience& audience) {
       }
     }
   });
-  for (const auto& [folder, links] : links_) {
-    for (const auto& [key, link] : links) {
-      if (key.second == &audience && link->resolution().kind == FileKind::file) paths.push_back(link->path());
-    }
-  }
   return paths;
 }
 
-std::size_t Walk::count_files() {
+std::size_t Walk::count_files() const {
   std::size_t count = 0;
   index_.for_each([&](const Folder& folder) { count += folder.files.size(); });
   return count;
@@ -137,14 +107,14 @@ void Walk::refresh(Folder& folder) {
   const bool views_changed = !std::ranges::equal(views, folder.views());
   folder.set_views(std::move(views), parent);
   update_files(folder, listing);
-  update_links(folder, listing, views_changed);
+  links_.update(folder, listing, views_changed);
   update_subfolders(folder, listing, views_changed);
 }
 
 void Walk::lose(Folder& folder) {
   // The views stay until each file has been given up: the folder may be back in a moment.
   index_.mark_missing(folder);
-  update_links(folder, Listing(Fd()), false);
+  links_.update(folder, Listing(Fd()), false);
   doubt_all_in(folder);
 }
 
@@ -219,44 +189,13 @@ void Walk::update_files(Folder& folder, const Listing& listing) {
   enforce_limit(added);
 }
 
-void Walk::update_links(const Folder& folder, const Listing& listing, bool rules_changed) {
-  Links old;
-  if (auto known = links_.find(folder.path); known != links_.end())
-    old = std::move(links_.extract(known).mapped());
-  for (const auto& [name, kind] : listing.items()) {
-    if (kind != FileKind::link) continue;
-    const bool leads_to_folder = is_folder(join_path(folder.path, name));
-    for (const View& view : folder.views()) {
-      const std::string path = view.path_of(folder.path);
-      const int followed = view.top->links_followed + 1;
-      if (followed > kMostLinksFollowed || !view.wants({path, name, leads_to_folder})) continue;
-      const Links::key_type key(name, view.top->audience);
-      std::unique_ptr<Target>& link = links_[folder.path][key];
-      if (auto known = old.extract(key); known && known.mapped()->path() == join_path(path, name)) {
-        link = std::move(known.mapped());
-        link->inherit(followed, view.git);
-        link->follow();
-        continue;
-      }
-      link = std::make_unique<Target>(targets_, *view.top->audience, join_path(path, name),
-                                      Target::Role::link, followed, view.git);
-      if (link->resolution().kind == FileKind::file || (!rules_changed && leads_to_folder))
-        link->report(false);
-    }
-  }
-  for (const auto& [key, link] : old) {
-    if (listing.kind_of(key.first) != FileKind::link && link->resolution().kind != FileKind::missing)
-      link->report(true);
-  }
-}
-
 void Walk::update_subfolders(const Folder& folder, const Listing& listing, bool views_changed) {
   for (Folder* child : index_.children_of(folder)) {
     const bool is_there = listing.kind_of(name_of(child->path)) == FileKind::folder;
     if (views_changed || is_there == child->is_missing()) index_.enqueue(*child);
   }
   for (const auto& [name, kind] : listing.items()) {
-    if (kind != FileKind::folder || !wants_folder(folder, name)) continue;
+    if (kind != FileKind::folder || !folder.shows_to_anyone(name, true)) continue;
     Folder& child = index_[join_path(folder.path, name)];
     if (child.views().empty()) index_.enqueue(child);
   }

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <map>
-#include <memory>
 #include <string>
 
+#include "watcher/links.hpp"
 #include "watcher/suspects.hpp"
 #include "watcher/targets.hpp"
 
@@ -29,20 +28,17 @@ class Walk {
   void forget(const Audience& audience);
 
   /// Follows the symlinks in a folder again.
-  void check_links(const Folder& folder);
+  void check_links(const Folder& folder) { links_.check(folder); }
   /// The paths of the files that an audience sees.
-  std::vector<std::string> files_of(const Audience& audience);
-  std::size_t count_files();
+  std::vector<std::string> files_of(const Audience& audience) const;
+  std::size_t count_files() const;
 
  private:
-  using Links = std::map<std::pair<std::string, const Audience*>, std::unique_ptr<Target>>;
-
   void refresh(Folder& folder);
   void lose(Folder& folder);
   void doubt_all_in(Folder& folder);
   std::vector<View> inherited_views(const Folder& folder);
   void update_files(Folder& folder, const Listing& listing);
-  void update_links(const Folder& folder, const Listing& listing, bool rules_changed);
   void update_subfolders(const Folder& folder, const Listing& listing, bool views_changed);
   void enforce_limit(std::size_t added);
 
@@ -51,8 +47,7 @@ class Walk {
   Targets& targets_;
   Suspects& suspects_;
   ProblemHandler on_problem_;
-  /// By the real folder that holds them, then by name.
-  std::map<std::string, Links, std::less<>> links_;
+  Links links_{targets_};
   std::size_t room_ = kMostFiles;  ///< Files that can be added before it is worth counting again.
   bool over_limit_ = false;
 };

@@ -51,7 +51,8 @@ def test_each_way_of_saving_restarts_once_and_not_for_the_same_bytes(project: Pr
         ("truncate -s 0 app.txt", ["app.txt"]),
         ("chmod +x app.txt", ["app.txt"]),
         ("rm app.txt", ["app.txt"]),
-        ("ln app.txt twin.txt", ["twin.txt"]),
+        ("echo x > ../twin; ln ../twin twin.txt", ["twin.txt"]),
+        ("echo x > ../target; ln -s ../target link", ["link"]),
         ("mkdir -p a/b/c/d; echo x > a/b/c/d/new.txt", ["a/b/c/d/new.txt"]),
         ("mkdir ../in; echo x > ../in/x; mv ../in in", ["in/x"]),
         ("mv old ../gone", ["old/deep/x"]),
@@ -241,3 +242,31 @@ def test_a_deep_edit_in_a_large_tree_counts_from_the_first_moment(each_mode: Pro
     run.start()
     each_mode.write("d49/e3/2999.txt", "2")
     assert run.start().changed == ["d49/e3/2999.txt"]
+
+
+def test_thousands_of_new_symlinks_in_one_folder_are_all_followed(each_mode: Project) -> None:
+    for number in range(5000):
+        each_mode.write(f"../store/{number}", "1")
+    run = each_mode.run_child("--ready", "alive:1ms")
+    for number in range(5000):
+        (each_mode.root / f"link{number}").symlink_to(f"../store/{number}")
+    assert each_mode.reloader("wait").returncode == 0
+    each_mode.save_sentinel(run)
+    each_mode.write("../store/4999", "2")
+    assert run.start().changed == ["link4999"]
+
+
+def test_linked_folders_are_followed_as_deep_as_the_kernel_does(project: Project) -> None:
+    project.sh("mkdir ../d{1..41}; ln -s ../d1 l; for n in {1..40}; do ln -s ../d$((n + 1)) ../d$n/l; done")
+    project.sh("touch ../d40/near ../d41/far; cat " + "l/" * 40 + "near; ! cat " + "l/" * 41 + "far")
+    assert project.ls() == ["l/" * 40 + "near"]
+
+
+def test_a_file_system_mounted_over_a_watched_folder_is_noticed(project: Project) -> None:
+    project.write("src/app.txt", "one")
+    run = project.run_child("--env", "SHOW=src/app.txt", content=None, through=["unshare", "-Urm"])
+    inside = f"nsenter -t {run.pid} -U -m --preserve-credentials sh -ec"
+    project.sh(f"{inside} 'mount -t tmpfs none {project.root}/src; echo two > {project.root}/src/app.txt'")
+    run.start("two")
+    project.sh(f"{inside} 'echo three > {project.root}/src/app.txt'")
+    run.start("three")
