@@ -29,8 +29,9 @@ FileEntry& FileTable::operator[](std::string_view name) {
   if (FileEntry* entry = find(name)) return *entry;
   const auto at = static_cast<std::ptrdiff_t>(position_of(name));
   append(name);
-  std::rotate(entries_.begin() + at, entries_.end() - 1, entries_.end());
-  return *(entries_.begin() + at);
+  const FileEntry added = entries_.back();
+  std::move_backward(entries_.begin() + at, entries_.end() - 1, entries_.end());
+  return *(entries_.begin() + at) = added;
 }
 
 void FileTable::erase(std::string_view name) {

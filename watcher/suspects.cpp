@@ -82,8 +82,8 @@ void Suspects::expose_unfinished() {
 }
 
 void Suspects::examine_until(TimePoint deadline) {
-  const TimePoint start = loop_.time();
-  while (!agenda_.empty() && agenda_.begin()->first <= start) {
+  examined_at_ = loop_.time();
+  while (has_backlog()) {
     const auto item = suspects_.find(agenda_.begin()->second);
     if (const auto again = examine(item->first, item->second)) {
       schedule(*item, *again);

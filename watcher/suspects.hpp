@@ -48,6 +48,8 @@ class Suspects {
   /// Examines the suspects that are due, until `deadline`.
   void examine_until(TimePoint deadline);
   std::optional<TimePoint> next_due() const;
+  /// Whether the last examine_until() left any that were due.
+  bool has_backlog() const { return !agenda_.empty() && agenda_.begin()->first <= examined_at_; }
 
   /// Whether `test` holds for any suspect that `audience` watches.
   bool any_for(const Audience& audience, const std::function<bool(const OpenQuestion&)>& test) const;
@@ -78,6 +80,7 @@ class Suspects {
   const Targets& targets_;
   std::map<std::string, Suspect, std::less<>> suspects_;
   std::set<std::pair<TimePoint, std::string_view>> agenda_;
+  TimePoint examined_at_;
   Contents contents_;
   std::deque<std::string> recently_changed_;
 };

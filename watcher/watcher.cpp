@@ -225,9 +225,10 @@ void Subscription::watch(const std::string& path, Target::Role role) {
 }
 
 bool Subscription::is_unsettled(const std::function<bool(const OpenQuestion&)>& test) const {
-  return next_trees_ || watcher_.polls_owed_ > 0 || watcher_.index_.has_queued() ||
-         watcher_.suspects_.any_for(module_audience_, test) ||
-         (trees_ && watcher_.suspects_.any_for(trees_->audience, test));
+  // Cheapest first: in a burst this is asked after every slice, with any number of suspects.
+  const Suspects& suspects = watcher_.suspects_;
+  return next_trees_ || watcher_.polls_owed_ > 0 || watcher_.index_.has_queued() || suspects.has_backlog() ||
+         (trees_ && suspects.any_for(trees_->audience, test)) || suspects.any_for(module_audience_, test);
 }
 
 bool Subscription::is_in_trees(std::string_view real) const {

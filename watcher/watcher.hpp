@@ -91,7 +91,7 @@ class Subscription : Immovable {
   void watch(const std::string& path, Target::Role role = Target::Role::data);
   void unwatch(const std::string& path) { modules_.erase(path); }
 
-  /// Whether changes may be on their way: folders are being listed, or a suspect passes `test`.
+  /// Whether changes may be on their way: the watcher is behind, or a suspect passes `test`.
   bool is_unsettled(const std::function<bool(const OpenQuestion&)>& test) const;
 
   bool is_in_trees(std::string_view real) const;

@@ -1,18 +1,22 @@
 """A running reloader, seen through its JSON log and its children's output."""
 
+import io
 import json
 import os
+import select
 import signal
 import subprocess
 import threading
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, Callable, Generic, Optional, TypeVar
+from typing import Any, Callable, Generic, Optional, TypeVar
 
 from harness.system import DEADLINE
 
 Event = dict[str, Any]
 T = TypeVar("T")
+
+PIPE_SIZE = 65536
 
 # A shell starts background jobs with SIGINT ignored, and what we start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -21,15 +25,22 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 class Feed(Generic[T]):
     """Items that arrive over time. Each next() goes on from where the last one ended."""
 
-    def __init__(self) -> None:
-        self.items: list[T] = []
+    def __init__(self, catch_up: Callable[[], object]) -> None:
+        self._catch_up = catch_up
+        self._items: list[T] = []
         self._cursor = 0
         self._ended = False
         self._arrived = threading.Condition()
 
+    @property
+    def items(self) -> list[T]:
+        """All that has been written by now, however far behind the reading thread is."""
+        self._catch_up()
+        return self._items
+
     def add(self, item: T) -> None:
         with self._arrived:
-            self.items.append(item)
+            self._items.append(item)
             self._arrived.notify_all()
 
     def end(self) -> None:
@@ -41,10 +52,10 @@ class Feed(Generic[T]):
         found: list[T] = []
 
         def look() -> bool:
-            while not found and self._cursor < len(self.items):
+            while not found and self._cursor < len(self._items):
                 self._cursor += 1
-                if test(self.items[self._cursor - 1]):
-                    found.append(self.items[self._cursor - 1])
+                if test(self._items[self._cursor - 1]):
+                    found.append(self._items[self._cursor - 1])
             return bool(found) or self._ended
 
         with self._arrived:
@@ -73,39 +84,61 @@ class Start:
 
 class Instance:
     def __init__(self, argv: list[str], folder: Path, environment: dict[str, str]) -> None:
-        self.events: Feed[Event] = Feed()
-        self.lines: Feed[str] = Feed()
-        self.starts: Feed[Start] = Feed()
+        self.events: Feed[Event] = Feed(self._read_some)
+        self.lines: Feed[str] = Feed(self._read_some)
+        self.starts: Feed[Start] = Feed(self._read_some)
+        reading_end, writing_end = os.pipe()
         self.process = subprocess.Popen(
             argv,
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            stdout=writing_end,
+            stderr=writing_end,
             start_new_session=True,
         )
+        os.close(writing_end)
+        os.set_blocking(reading_end, False)
         self.pid = self.process.pid
-        self._reader = threading.Thread(target=self._read, args=(self.process.stdout,), daemon=True)
+        self._output = io.FileIO(reading_end)
+        self._reading = threading.Lock()
+        self._unread = b""
+        self._unfinished = ""
+        self._reader = threading.Thread(target=self._keep_reading, daemon=True)
         self._reader.start()
 
-    def _read(self, stream: IO[bytes]) -> None:
-        unfinished = ""
-        for raw in stream:
-            # An event can land in the middle of a line that the child writes in pieces.
-            text, brace, event = raw.decode(errors="replace").rstrip("\n").partition('{"event":')
-            unfinished += text
-            if brace:
-                self.events.add(json.loads(brace + event))
-                continue
-            line, unfinished = unfinished, ""
-            self.lines.add(line)
-            if start := Start.parse(line):
-                self.starts.add(start)
-        stream.close()
+    def _keep_reading(self) -> None:
+        waiter = select.poll()
+        waiter.register(self._output, select.POLLIN)
+        while waiter.poll() and self._read_some():
+            pass
+        with self._reading:
+            self._output.close()
         self.events.end()
         self.lines.end()
         self.starts.end()
+
+    def _read_some(self) -> bool:
+        """Takes all that the pipe holds. False at its end."""
+        with self._reading:
+            block = b"" if self._output.closed else self._output.read(PIPE_SIZE)
+            *lines, self._unread = (self._unread + (block or b"")).split(b"\n")
+            if block == b"" and self._unread:
+                lines, self._unread = [self._unread], b""
+            for line in lines:
+                self._sort(line.decode(errors="replace"))
+            return block != b""
+
+    def _sort(self, raw: str) -> None:
+        # An event can land in the middle of a line that the child writes in pieces.
+        text, brace, event = raw.partition('{"event":')
+        self._unfinished += text
+        if brace:
+            return self.events.add(json.loads(brace + event))
+        line, self._unfinished = self._unfinished, ""
+        self.lines.add(line)
+        if start := Start.parse(line):
+            self.starts.add(start)
 
     def event(self, name: str, **fields: object) -> Event:
         wanted: dict[str, object] = {"event": name, **fields}
