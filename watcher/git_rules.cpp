@@ -1,14 +1,9 @@
 #include "watcher/git_rules.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <array>
 #include <climits>
 
 #include "loop/fd.hpp"
+#include "loop/subprocess.hpp"
 #include "loop/text.hpp"
 #include "watcher/path.hpp"
 #include "watcher/stamp.hpp"
@@ -18,28 +13,9 @@ namespace {
 
 constexpr std::size_t kLargestRuleFile = std::size_t{100} << 20;  // Git's own limit.
 
-/// Only git knows how its configuration files include each other. Empty if git is not installed.
-std::string configured_excludes_file(const std::string& top) {
-  Pipe output = make_pipe();
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, output.write.get(), STDOUT_FILENO);
-  ::posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  const std::array<const char*, 7> argv{"git",  "-C", top.c_str(), "config", "--path", "core.excludesFile",
-                                        nullptr};
-  pid_t git = 0;
-  const int error =
-      ::posix_spawnp(&git, argv[0], &actions, nullptr, const_cast<char* const*>(argv.data()), environ);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return {};
-  output.write.close();
-  const std::string answer = read_up_to(output.read.get(), PATH_MAX);
-  ::waitpid(git, nullptr, 0);
-  return std::string(trim(answer));
-}
-
 std::string global_excludes_file(const std::string& top) {
-  const std::string configured = configured_excludes_file(top);
+  // Only git knows how its configuration files include each other.
+  const std::string configured(trim(output_of({"git", "-C", top, "config", "--path", "core.excludesFile"})));
   if (!configured.empty()) return absolute_path(configured, top);
   const std::string config_home =
       environment_value("XDG_CONFIG_HOME").value_or(environment_value("HOME").value_or("") + "/.config");
@@ -84,7 +60,8 @@ GitRules GitRules::above(const std::string& folder, const std::string& project_r
     rules = rules.with_file(sources.emplace_back(tree->common_folder + "/info/exclude"), current);
   }
   for (const std::string_view name : split(below(folder, current), "/")) {
-    rules = rules.with_file(sources.emplace_back(join_path(current, ".gitignore")), current);
+    sources.push_back(join_path(current, ".gitignore"));
+    rules = rules.with_gitignore(current);
     const IgnoreList::Rule* rule = rules.match({current, name, true});
     current = join_path(current, name);
     // A repository that ignores the whole project, as one for dotfiles does, has no say inside it.
@@ -94,7 +71,8 @@ GitRules GitRules::above(const std::string& folder, const std::string& project_r
 }
 
 GitRules GitRules::with_gitignore(const std::string& folder) const {
-  return with_file(join_path(folder, ".gitignore"), folder);
+  const std::string path = join_path(folder, ".gitignore");
+  return inspect(path).kind == FileKind::file ? with_file(path, folder) : *this;
 }
 
 GitRules GitRules::with_repository(const std::string& folder) const {

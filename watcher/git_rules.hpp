@@ -27,7 +27,7 @@ class GitRules {
   static GitRules above(const std::string& folder, const std::string& project_root,
                         std::vector<std::string>& sources);
 
-  /// The rules inside `folder`, which has a .gitignore.
+  /// The rules inside `folder`, by its .gitignore. Like git, it passes over one that is a symlink.
   GitRules with_gitignore(const std::string& folder) const;
   /// The rules inside `folder`, which has a .git: those of an outer repository end there.
   GitRules with_repository(const std::string& folder) const;

@@ -10,6 +10,7 @@
 #include <csignal>
 
 #include "loop/fd.hpp"
+#include "loop/subprocess.hpp"
 
 namespace reloader {
 namespace {
@@ -24,14 +25,6 @@ const rlimit& original_descriptor_limit() {
     return limit;
   }();
   return original;
-}
-
-std::vector<char*> pointers_to(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 void reset_signals() {

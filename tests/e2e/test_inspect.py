@@ -93,6 +93,13 @@ def test_which_rule_wins(project: Project) -> None:
     assert project.sh(f"cd build; {RELOADER} ls") == "x.py\n"
 
 
+def test_a_gitignore_that_is_a_symlink_is_passed_over_as_by_git(project: Project) -> None:
+    project.git_init()
+    project.sh("echo app.py > ../rules; ln -s ../rules .gitignore; mkdir sub; touch app.py sub/app.py")
+    assert project.ls() == project.sh("git ls-files --others --exclude-standard").splitlines()
+    assert project.ls("-w", "sub") == ["sub/app.py"]
+
+
 def test_a_repository_that_ignores_the_whole_project_has_no_say_in_it(project: Project) -> None:
     project.sh("git init -q ..; echo '*' > ../.gitignore; touch app.py")
     assert project.ls() == ["app.py"]

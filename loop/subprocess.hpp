@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace reloader {
+
+enum class Streams { output, output_and_errors };
+
+/// Runs a quick helper program to its end, blocking the loop, and gives the first MiB of what it has
+/// printed. That is empty if it could not be run.
+std::string output_of(std::vector<std::string> argv, Streams streams = Streams::output);
+
+/// The array that execve wants. It points into `strings`.
+std::vector<char*> pointers_to(std::vector<std::string>& strings);
+
+}  // namespace reloader
