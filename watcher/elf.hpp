@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace reloader {
 
@@ -11,5 +12,9 @@ enum class Binary {
 };
 
 Binary classify_binary(const std::string& path);
+
+/// Every place at which the dynamic loader looks for an executable's libraries, whether it finds them or not.
+std::vector<std::string> libraries_sought_by(const std::string& executable, const std::string& folder,
+                                             const std::string& library_path);
 
 }  // namespace reloader

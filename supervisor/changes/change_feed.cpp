@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "watcher/builtin_rules.hpp"
 #include "watcher/path.hpp"
 
 namespace reloader {
@@ -42,18 +39,19 @@ void ChangeFeed::reconfigure() {
 
 void ChangeFeed::replay(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
-    if (const auto consequence = triage_.judge({path, path}, build_makes_modules_))
+    if (const auto consequence = triage_.judge({path, path}, build_.makes_modules()))
       pass_on(path, *consequence);
   }
 }
 
 void ChangeFeed::hurry() {
-  if (!building_) release_delayed();
+  if (!build_.is_running()) release_delayed();
   gate_.settle().hurry();
 }
 
 std::optional<std::string> ChangeFeed::outdated() const {
-  if (unbuilt_source_ && is_unbuilt(*unbuilt_source_)) return describe_unbuilt(shown(*unbuilt_source_));
+  if (unbuilt_source_ && is_newer_than_executable(unbuilt_source_->second))
+    return describe_unbuilt(shown(unbuilt_source_->first));
   if (!delayed_.empty())
     return fmt::format("{} keeps changing, so its restart is delayed", shown(delayed_.begin()->first));
   return std::nullopt;
@@ -67,7 +65,7 @@ void ChangeFeed::before_spawn() {
   remove_old_bytecode();
   std::erase_if(delayed_,
                 [](const auto& item) { return !item.second.demand.build; });  // This child has them.
-  restart_hangs_on_products_ = false;
+  build_.products_decide = false;
   watcher_.expose_unfinished();
   triage_.look_at_executable();
   guard_.on_spawn(loop_.time());
@@ -76,21 +74,15 @@ void ChangeFeed::before_spawn() {
 
 void ChangeFeed::before_build() {
   watcher_.check_modules();  // Their hashes will tell whether the build changes them.
-  // A source that was saved while it was being compiled is older than the object made from its old text,
-  // so make would skip it.
-  if (const auto saved = std::exchange(saved_during_build_, std::nullopt))
-    authorship_.backdate_build_products(build_started_, *saved);
+  build_.begin();
   guard_.on_build_started();
   for (const std::string& source : changed_python_) footprint_.remove_bytecode_of(source);
-  building_ = true;
-  build_started_ = WallClock::now();
-  build_ended_ = WallTime::max();
 }
 
 void ChangeFeed::after_build() {
-  build_ended_ = WallClock::now();
+  build_.note_exit();
   watcher_.check_modules();
-  building_ = false;
+  build_.end();
 
   gate_.renew_patience();
   pass_on_build_products();
@@ -109,15 +101,18 @@ void ChangeFeed::consider(const Change& change) {
   const Author author = authorship_.author_of(change.real);
   if (author == Author::child && !change.has_second_writer) return note_child_write(change);
   if (footprint_.has_not_loaded(change)) return footprint_.remove_bytecode_of(change.path);
-  if (author == Author::build) return note_build_product(change);
+  if (author == Author::build) {
+    build_.add_product(change);
+    return pass_on_build_products();
+  }
 
-  const auto consequence = triage_.judge(change, build_makes_modules_);
+  const auto consequence = triage_.judge(change, build_.makes_modules());
   if (!consequence) return note_unbuilt_source(change);
   if (author == Author::another_build)
     return pass_on(change.path, {{consequence->demand.effect, false, consequence->demand.refresh}});
   const lifecycle::Demand& demand = consequence->demand;
   if (demand != lifecycle::Demand{}) watcher_.poll_for_more(change.real);
-  if (note_if_saved_during_build(change)) {
+  if (build_.note_if_saved_meanwhile(change)) {
     delay(change, *consequence,
           demand.build ? guard_.on_change_during_build(change.path) : LoopGuard::Advice());
   } else if (demand.effect != lifecycle::Effect::none) {
@@ -133,41 +128,23 @@ void ChangeFeed::note_child_write(const Change& change) {
                                             shown(change.path)));
 }
 
-void ChangeFeed::note_build_product(const Change& change) {
-  build_makes_modules_ = build_makes_modules_ || is_native_code(change);
-  // Compiled sources can also reach the child through a file that they generate.
-  const bool may_be_read =
-      restart_hangs_on_products_ && !is_compiled_source(change.path) && extension_of(change.path) != "d";
-  if (!change.is_module && !may_be_read) return;
-  // A build may write a file several times, as when it strips it. Only the last counts.
-  build_products_.try_emplace(change.path, change).first->second.hash = change.hash;
-  if (!building_) pass_on_build_products();
-}
-
 void ChangeFeed::pass_on_build_products() {
-  for (const auto& [path, net] : std::exchange(build_products_, {})) {
-    if (net.hash == 0 || net.hash != net.old_hash) handlers_.on_change({}, triage_.judge_build_product(net));
-  }
+  if (build_.is_running()) return;
+  for (const Change& product : build_.take_products())
+    handlers_.on_change({}, triage_.judge_build_product(product));
 }
 
-/// Polling may report it only after that build has ended.
-bool ChangeFeed::note_if_saved_during_build(const Change& change) {
-  if (change.what == Change::What::removed) return building_;
-  const WallTime saved = inspect(change.real).changed;
-  constexpr Duration kClockGrain = 10ms;
-  if (saved < build_started_ - kClockGrain || saved > build_ended_) return false;
-  saved_during_build_ = std::min(saved_during_build_.value_or(saved), saved);
-  return true;
-}
-
-bool ChangeFeed::is_unbuilt(const std::string& source) const {
-  return inspect_target(source).changed >=
-         inspect_target(executable_of(settings_.child).value_or("/")).changed;
+bool ChangeFeed::is_newer_than_executable(WallTime time) const {
+  return time >= inspect_target(executable_of(settings_.child).value_or("/")).changed;
 }
 
 void ChangeFeed::note_unbuilt_source(const Change& change) {
-  if (!is_unbuilt(change.path)) return;
-  unbuilt_source_ = change.path;
+  // A file that is gone has left its time on the folder that it was in.
+  std::string trace = change.path;
+  while (!exists(trace)) trace = std::string(parent_of(trace));
+  const WallTime changed = inspect_target(trace).changed;
+  if (!is_newer_than_executable(changed)) return;
+  unbuilt_source_.emplace(change.path, changed);
   if (std::exchange(mentioned_unbuilt_source_, true)) return;
   handlers_.notify(Level::warning, describe_unbuilt(shown(change.path)) +
                                        "; old code runs until it is (--build would do that on each save)");
@@ -175,8 +152,8 @@ void ChangeFeed::note_unbuilt_source(const Change& change) {
 
 void ChangeFeed::pass_on(const std::string& path, const Consequence& consequence) {
   if (consequence.demand == lifecycle::Demand{}) return;
-  if (consequence.task && !building_) restart_hangs_on_products_ = false;
-  if (consequence.demand.effect == lifecycle::Effect::revive) restart_hangs_on_products_ = true;
+  if (consequence.task && !build_.is_running()) build_.products_decide = false;
+  if (consequence.demand.effect == lifecycle::Effect::revive) build_.products_decide = true;
   gate_.settle().on_change(loop_.time());
   handlers_.on_change(path, consequence);
 }
@@ -187,15 +164,15 @@ void ChangeFeed::delay(const Change& change, const Consequence& consequence,
     handlers_.notify(
         Level::warning,
         fmt::format("{} changes with each {}; if that is what writes it, add: -i {}", shown(change.path),
-                    building_ ? "build" : "start", shell_quote('/' + shown(change.path))));
+                    build_.is_running() ? "build" : "start", shell_quote('/' + shown(change.path))));
   }
   if (advice.delay == 0s) {
-    if (!building_) release_delayed();
+    if (!build_.is_running()) release_delayed();
     return pass_on(change.path, consequence);
   }
   delayed_.insert_or_assign(change.path, consequence);
   delay_ = advice.delay;
-  if (!building_ && !delay_timer_.is_pending())
+  if (!build_.is_running() && !delay_timer_.is_pending())
     delay_timer_.call_later(delay_, [this] { release_delayed(); });
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "supervisor/changes/build_record.hpp"
 #include "supervisor/changes/footprint.hpp"
 #include "supervisor/changes/gate.hpp"
 #include "supervisor/changes/loop_guard.hpp"
@@ -57,11 +58,9 @@ class ChangeFeed : Immovable {
  private:
   void on_changes(const std::vector<Change>& changes);
   void consider(const Change& change);
-  bool note_if_saved_during_build(const Change& change);
-  void note_build_product(const Change& change);
   void pass_on_build_products();
   void note_child_write(const Change& change);
-  bool is_unbuilt(const std::string& source) const;
+  bool is_newer_than_executable(WallTime time) const;
   void note_unbuilt_source(const Change& change);
   void pass_on(const std::string& path, const Consequence& consequence);
   void delay(const Change& change, const Consequence& consequence, const LoopGuard::Advice& advice);
@@ -75,22 +74,15 @@ class ChangeFeed : Immovable {
   Subscription subscription_;
   Authorship authorship_;
   Footprint footprint_;
+  BuildRecord build_{authorship_};
   Triage triage_{settings_};
   LoopGuard guard_;
   Gate gate_;
 
   bool child_writes_ = false;  ///< It has been proved to write watched files, so it stays under the shim.
-  std::optional<std::string> unbuilt_source_;
+  std::optional<std::pair<std::string, WallTime>> unbuilt_source_;  ///< And when it changed.
   bool mentioned_unbuilt_source_ = false;
   std::set<std::string> changed_python_;
-
-  bool building_ = false;
-  bool build_makes_modules_ = false;
-  bool restart_hangs_on_products_ = false;  ///< Only compiled sources have changed.
-  std::map<std::string, Change> build_products_;
-  WallTime build_started_;
-  WallTime build_ended_;
-  std::optional<WallTime> saved_during_build_;
 
   std::map<std::string, Consequence> delayed_;
   Duration delay_ = 0s;

@@ -32,9 +32,12 @@ void Footprint::on_spawn() {
 }
 
 void Footprint::prepare(Environment& environment, bool for_proof) {
-  const auto cache = environment.find("PYTHONPYCACHEPREFIX");
-  const bool has_cache = cache != environment.end() && !cache->second.empty();
-  python_cache_ = has_cache ? absolute_path(cache->second, settings_.child.command.folder) : "";
+  const auto value_of = [&](const char* name) {
+    return environment.contains(name) ? environment.at(name) : "";
+  };
+  const std::string cache = value_of("PYTHONPYCACHEPREFIX");
+  python_cache_ = cache.empty() ? "" : absolute_path(cache, settings_.child.command.folder);
+  library_path_ = value_of("LD_LIBRARY_PATH");
   if (settings_.child.trace) {
     authorship_.trace_child(environment,
                             [this](const std::string& path, WallTime changed) { on_read(path, changed); });
@@ -51,7 +54,9 @@ void Footprint::on_ready() {
 void Footprint::on_failure() {
   running_since_.reset();
   look_timer_.cancel();
-  modules_.on_failure();
+  for (const std::string& path : modules_.on_failure(library_path_)) {
+    if (inspect_target(path).changed > spawned_at_) report_missed(path);
+  }
   fall_back_to_tree("the child has failed", WallClock::now());
 }
 

@@ -64,6 +64,7 @@ class Footprint : Immovable {
   std::optional<std::string> opaque_;
   bool on_tree_ = false;
   std::string python_cache_;
+  std::string library_path_;
   std::vector<Change> missed_;
   Timer look_timer_{loop_};
   Timer missed_timer_{loop_};

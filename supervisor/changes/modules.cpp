@@ -104,13 +104,22 @@ void Modules::on_spawn() {
   }
 }
 
-void Modules::on_failure() {
-  for (const std::string& path : argument_paths(settings_.child.command)) {
-    if (exists(path) || extension_of(path).empty() || declared_.contains(path) || ignore_.names(path))
-      continue;
-    left_over_.insert(path);
-    subscription_.watch(path);
+std::vector<std::string> Modules::on_failure(const std::string& library_path) {
+  const Command& command = settings_.child.command;
+  const std::string& root = settings_.trees.project_root;
+  std::vector<std::string> added;
+  const auto suspect = [&](const std::string& path, Target::Role role) {
+    if (declared_.contains(path) || loaded_.contains(path) || ignore_.names(path)) return;
+    if (left_over_.insert(path).second) subscription_.watch(added.emplace_back(path), role);
+  };
+  for (const std::string& path : argument_paths(command)) {
+    if (!exists(path) && !extension_of(path).empty()) suspect(path, Target::Role::data);
   }
+  if (!executable_real_ || is_system_file(*executable_real_, root)) return added;
+  for (const std::string& path : libraries_sought_by(*executable_real_, command.folder, library_path)) {
+    if (!is_system_file(path, root)) suspect(path, Target::Role::code);
+  }
+  return added;
 }
 
 bool Modules::add_loaded(const std::string& path, Target::Role role) {

@@ -36,9 +36,9 @@ class Modules {
   void reset();
   /// What the last child loaded stays watched, but only counts again once the new one loads it, or fails.
   void on_spawn();
-  /// A child may have failed for want of a file that an argument names.
-  void on_failure();
-
+  /// A child may have failed of a library before /proc could show that, or for want of a file that an
+  /// argument names. Watches those, and returns the ones that are new.
+  std::vector<std::string> on_failure(const std::string& library_path);
   /// The child has loaded `path`. False if that was known, or does not count.
   bool add_loaded(const std::string& path, Target::Role role);
 

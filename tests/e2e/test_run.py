@@ -2,7 +2,9 @@
 
 import json
 import shutil
+from typing import Optional
 
+import pytest
 from apps import LINK_SERVER, say, say_in_cpp, write_apps
 from harness.project import Project
 from harness.system import CHILD, PYTHON, free_port, get
@@ -204,3 +206,33 @@ def test_config_edits_apply_live_and_an_invalid_one_changes_nothing(each_mode: P
     project.expect_no_restart(run)
     project.write("reloader.toml", 'env = { SHOW = "other.txt" }')
     assert run.start("other").generation == 3
+
+
+@pytest.mark.parametrize("first", ["__attribute__((constructor)) void crash() { __builtin_trap(); }", None])
+@pytest.mark.parametrize("found_by", ["rpath", "variable"])
+def test_a_child_that_dies_at_once_of_a_broken_or_missing_library_comes_back_with_it(
+    each_mode: Project, first: Optional[str], found_by: str
+) -> None:
+    project = each_mode
+    rebuild = "c++ -shared -fPIC ../lib/answer.cpp -o ../lib/libanswer.so"
+    say_in_cpp(project, "one", "../lib/answer.cpp")
+    rpath = "-Wl,-rpath,'$ORIGIN/../lib'" if found_by == "rpath" else ""
+    project.sh(f"{rebuild}; c++ {LINK_SERVER} -L../lib -lanswer {rpath} -o server")
+    project.sh(f"echo '{first}' >> ../lib/answer.cpp; {rebuild}" if first else "rm ../lib/libanswer.so")
+    run = project.run("--env", "LD_LIBRARY_PATH=" + ("" if rpath else "../lib"), "--", "./server")
+    run.event("exited")
+    say_in_cpp(project, "two", "../lib/answer.cpp")
+    project.sh(rebuild)
+    assert get(run.port()) == "two"
+
+
+@pytest.mark.parametrize("removal", ["rm src/part.cpp", "rm -r src"])
+def test_removing_a_compiled_source_leaves_a_prebuilt_executable_outdated(each_mode: Project, removal: str) -> None:
+    each_mode.write("src/part.cpp", "1")
+    shutil.copy(CHILD, each_mode.root / "child")
+    each_mode.run("--ready", "alive:1ms", "--", "./child").event("ready")
+    each_mode.sh(removal)
+    waited = each_mode.reloader("wait")
+    assert waited.returncode == 1 and "src/part.cpp changed, but the executable has not been" in waited.stderr
+    each_mode.sh(f"cp --remove-destination {CHILD} child")
+    assert each_mode.reloader("wait").returncode == 0
