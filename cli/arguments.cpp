@@ -141,9 +141,14 @@ std::vector<const Option*> Subcommand::flags() const {
 std::optional<Invocation> parse_arguments(std::span<const Subcommand> subcommands, Arguments arguments) {
   if (arguments.empty())
     throw UsageError(R"(no command; try "reloader run -- ./myserver", or "reloader --help")");
-  if (arguments.front() == "--version" || arguments.front() == "-V")
-    return print("reloader " RELOADER_VERSION "\n"), std::nullopt;
-  if (is_one_of(arguments.front(), "--help -h help")) return print_overview(subcommands), std::nullopt;
+  if (is_one_of(arguments.front(), "--version -V")) {
+    print("reloader " RELOADER_VERSION "\n");
+    return std::nullopt;
+  }
+  if (is_one_of(arguments.front(), "--help -h help")) {
+    print_overview(subcommands);
+    return std::nullopt;
+  }
 
   const Subcommand& subcommand = find_subcommand(subcommands, arguments);
   Invocation invocation;
@@ -177,7 +182,8 @@ std::optional<Invocation> parse_arguments(std::span<const Subcommand> subcommand
   try {
     app.parse(Arguments(arguments.rbegin(), arguments.rend() - 1));
   } catch (const CLI::CallForHelp&) {
-    return print(app.help()), std::nullopt;
+    print(app.help());
+    return std::nullopt;
   } catch (const CLI::Error& error) {
     throw UsageError(fmt::format("{}; see \"reloader {} --help\"", error.what(), subcommand.name));
   }

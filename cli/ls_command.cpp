@@ -17,7 +17,8 @@ int ls_command(const Invocation& invocation) {
   IOLoop loop;
   std::optional<std::string> refusal;
   Watcher watcher(loop, [&](const WatchProblem& problem) {
-    problem.fatal ? static_cast<void>(refusal = problem.text) : complain(problem.text);
+    if (!problem.fatal) return complain(problem.text);
+    refusal = problem.text;
   });
 
   std::list<Subscription> subscriptions;

@@ -40,6 +40,11 @@ std::optional<Command> to_optional_command(S settings, V value) {
                                                  : std::optional(to_command(value, settings.cwd));
 }
 
+void set_cwd(S settings, V value) {
+  settings.cwd = to_path(value);
+  if (!is_folder(*settings.cwd)) throw UsageError("there is no folder " + *settings.cwd);
+}
+
 void add_variable(S settings, V value) {
   const std::size_t equals = value.text().find('=');
   if (equals == 0 || equals == std::string::npos)
@@ -70,8 +75,7 @@ void set_interval(S settings, V value) {
 // Values are applied in this order, so `cwd` comes before the commands.
 // clang-format off
 constexpr std::array kOptions = std::to_array<Option>({
-  {"cwd", 0, single, file_only, "PATH", "Where the commands run",
-   [](S s, V v) { s.cwd = to_path(v); }},
+  {"cwd", 0, single, file_only, "PATH", "Where the commands run", set_cwd},
   {"command", 0, command, file_only, "CMD", "What to supervise",
    [](S s, V v) { s.service.child.command = to_command(v, s.cwd); }},
   {"after", 0, list, file_only, "SERVICE", "Start once these services are ready",

@@ -122,15 +122,12 @@ Project load(const Invocation& invocation, const Names& names, const std::string
 void check_ports(const Project& project) {
   std::vector<Endpoint> taken;
   for (const ServiceSettings& service : project.services) {
-    std::vector<Endpoint> wanted = service.child.listen;
-    if (const auto& proxy = service.child.proxy) {
-      if (endpoint_of(service.child.ready).port == proxy->port) {
-        throw UsageError(fmt::format("ready names port {}, which is the proxy's; name the server's own port",
-                                     proxy->port));
-      }
-      wanted.push_back(*proxy);
+    if (const auto& proxy = service.child.proxy;
+        proxy && endpoint_of(service.child.ready).port == proxy->port) {
+      throw UsageError(
+          fmt::format("ready names port {}, which is the proxy's; name the server's own port", proxy->port));
     }
-    for (const Endpoint& endpoint : wanted) {
+    for (const Endpoint& endpoint : service.child.held_endpoints()) {
       if (std::ranges::count(taken, endpoint) > 0)
         throw UsageError(
             fmt::format("port {} is given to listen or proxy twice; each needs its own", endpoint.port));
@@ -167,8 +164,6 @@ std::vector<std::string> check_runnable(const Project& project) {
                                             : fmt::format("{}: [service.{}] has no command",
                                                           name_of(project.config_file), service.name));
     }
-    if (!service.child.build && !is_folder(command.folder))
-      throw UsageError(fmt::format("cwd: there is no folder {}", command.folder));
     service.child.environment();
   }
   check_ports(project);

@@ -51,6 +51,9 @@ std::string describe_errno(int error);
 /// Both ends block and are close-on-exec.
 Pipe make_pipe();
 
+/// A second, close-on-exec descriptor for the same open file, whose flags it shares.
+Fd duplicate(int fd);
+
 void set_nonblocking(int fd, bool nonblocking = true);
 
 /// Reads until the end of the file, an error or `limit` bytes.

@@ -8,7 +8,8 @@
 
 namespace reloader {
 
-/// What a descriptor is waited for, or ready for. An error or a hang-up counts as both.
+/// What a descriptor is waited for, or ready for. After an error or a hang-up it is ready, and the call
+/// fails.
 struct Interest {
   bool read = false;
   bool write = false;

@@ -67,7 +67,8 @@ void Generation::run_hook(const JobSpec& spec, Task::Leftovers leftovers, Callba
       handlers_.notify(Level::warning, fmt::format("before-reload failed ({}); reloading all the same",
                                                    result.status.describe()));
     }
-    job_is_gone_ ? end_if_over() : done();
+    if (job_is_gone_) return end_if_over();
+    done();
   });
   hook_timeout_.call_later(settings_.stop_timeout, [this] {
     handlers_.notify(Level::warning, fmt::format("before-reload took over {}; reloading without it",

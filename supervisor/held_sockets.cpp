@@ -1,29 +1,32 @@
 #include "supervisor/held_sockets.hpp"
 
-#include <algorithm>
+#include <sys/socket.h>
 
 #include "supervisor/ready/ports.hpp"
 
 namespace reloader {
 
-void HeldSockets::hold(const std::vector<Endpoint>& endpoints) {
-  const auto find = [](auto& list, const Endpoint& endpoint) {
-    return std::ranges::find_if(list, [&](const auto& item) { return item.first == endpoint; });
-  };
-  decltype(held_) pool;
-  for (const Endpoint& endpoint : endpoints) {
-    if (find(held_, endpoint) == held_.end()) pool.emplace_back(endpoint, claim_port(endpoint));
+HeldPort HeldSockets::hold(const Endpoint& endpoint) {
+  held_.remove_if([](const auto& item) { return item.second.expired(); });
+  for (const auto& [known, port] : held_) {
+    if (known == endpoint) return port.lock();
   }
-  pool.splice(pool.end(), held_);
-  for (const Endpoint& endpoint : endpoints) {
-    if (const auto found = find(pool, endpoint); found != pool.end()) held_.splice(held_.end(), pool, found);
-  }
+  HeldPort port = std::make_shared<const std::vector<Fd>>(claim_port(endpoint));
+  held_.emplace_back(endpoint, port);
+  return port;
 }
 
-std::vector<int> HeldSockets::lend() const {
+std::vector<HeldPort> HeldSockets::hold(const std::vector<Endpoint>& endpoints) {
+  std::vector<HeldPort> ports;
+  ports.reserve(endpoints.size());
+  for (const Endpoint& endpoint : endpoints) ports.push_back(hold(endpoint));
+  return ports;
+}
+
+std::vector<int> lend(const std::vector<HeldPort>& ports) {
   std::vector<int> descriptors;
-  for (const auto& [endpoint, sockets] : held_) {
-    for (const Fd& socket : sockets) {
+  for (const HeldPort& port : ports) {
+    for (const Fd& socket : *port) {
       ::listen(socket.get(), SOMAXCONN);
       set_nonblocking(socket.get(), false);
       descriptors.push_back(socket.get());

@@ -171,6 +171,10 @@ bool State::waits_for_files() const {
          (owed.build || (child != Child::preparing && child != Child::stopping));
 }
 
+bool State::is_about_to_stop() const {
+  return has_work() && !owed.build && owed.effect == Effect::restart && child != Child::none;
+}
+
 std::vector<Action> step(State& state, const Policy& policy, const Input& input, Calm calm, TimePoint now) {
   Step step(state, policy, calm, now);
   std::visit([&](const auto& fact) { step.record(fact); }, input);

@@ -126,6 +126,8 @@ struct State {
   /// Whether there is work that only waits for the files, or for the old child to go.
   bool has_work() const;
   bool waits_for_files() const;
+  /// Whether the next thing to happen is that a child goes, to make way for a new one.
+  bool is_about_to_stop() const;
 };
 
 std::vector<Action> step(State& state, const Policy& policy, const Input& input, Calm calm, TimePoint now);

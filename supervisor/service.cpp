@@ -26,7 +26,7 @@ Service::Service(Surroundings surroundings, ServiceSettings settings)
                       narrator_.emit(event::BuildStarted{command.text(), narrator_.is_first_start()});
                     },
                 .on_done = [this](const Task::Result& result) { on_build_done(result); }}) {
-  sockets_.hold(settings_.child.listen);
+  ports_ = surroundings_.sockets.hold(settings_.child.listen);
   builder_.owe_build(settings_.child.build);
   if (surroundings_.watching == nullptr) return;
   const auto on_armed = [this] {
@@ -45,7 +45,7 @@ Service::Service(Surroundings surroundings, ServiceSettings settings)
 
 void Service::reconfigure(ServiceSettings settings, const std::string& cause) {
   if (settings == settings_) return;
-  sockets_.hold(settings.child.listen);
+  ports_ = surroundings_.sockets.hold(settings.child.listen);
   if (settings_.child.proxy && settings.child.proxy)
     settings_.child.proxy = settings.child.proxy;  // The child cannot tell.
   const bool needs_restart = settings.child != settings_.child;
@@ -107,7 +107,8 @@ void Service::post(lifecycle::Input input) {
       // The files are looked at only if there is work, and last of all, so that the answer is fresh.
       step(inputs_.front(), Calm::unsettled);
       if (feed_ && state_.has_work()) feed_->catch_up();
-      if (state_.has_work() && inputs_.size() == 1) step(input::Calmer{}, assess_files());
+      const bool is_news = !std::holds_alternative<input::Calmer>(inputs_.front());
+      if (state_.has_work() && inputs_.size() == 1) step(input::Calmer{}, assess_files(is_news));
     } catch (const std::exception& error) {
       narrator_.notify(Level::error, error.what());
     }
@@ -127,12 +128,13 @@ void Service::step(const lifecycle::Input& input, Calm calm) {
   }
 }
 
-Calm Service::assess_files() {
+Calm Service::assess_files(bool is_news) {
   const bool is_very_first_step = state_.generation == 0 && build_started_ == TimePoint() && changed_.empty();
   if (!feed_ || is_very_first_step) return Calm::settled;
   const Calm calm = feed_->gate().assess(!state_.owed.build && state_.generation > 0);
+  if (state_.is_about_to_stop() && surroundings_.must_wait_to_stop(is_news)) return Calm::unsettled;
   const bool will_start = !state_.owed.build && state_.child == Child::none;
-  return will_start && surroundings_.must_wait() ? Calm::unsettled : calm;
+  return will_start && surroundings_.must_wait_to_start() ? Calm::unsettled : calm;
 }
 
 void Service::publish_status() {
@@ -162,7 +164,7 @@ void Service::perform(action::Spawn /*action*/) {
   if (feed_) feed_->before_spawn();
 
   JobSpec spec = job_spec(settings_.child.command, true);
-  spec.sockets = sockets_.lend();
+  spec.sockets = lend(ports_);
   spec.reads_stdin = feed_ && !label_;
   spec.foreground = settings_.child.foreground && spec.reads_stdin;
   spec.needs_own_pid = !spec.sockets.empty() || settings_.reload_signal || !settings_.rules.empty();
@@ -325,7 +327,8 @@ JobSpec Service::job_spec(const Command& command, bool is_child) {
     Environment variables = settings_.child.environment();
     variables["RELOADER_CHANGED"] = changed_.as_variable(folder);
     if (is_child) variables["RELOADER_GENERATION"] = std::to_string(state_.generation);
-    if (feed_) is_child ? feed_->prepare_child(variables) : feed_->prepare_build(variables);
+    if (feed_ && is_child) feed_->prepare_child(variables);
+    if (feed_ && !is_child) feed_->prepare_build(variables);
     return variables;
   };
   return {.command = command,

@@ -17,19 +17,22 @@ class Service : Immovable {
   struct Surroundings {
     Host& host;
     Watching* watching;  ///< Null in a smoke run, which also keeps all output and leaves nothing running.
+    HeldSockets& sockets;
     int lock;
     bool is_original;  ///< Not added by an edit, so a command that cannot be run ends reloader.
     Observer emit;
     /// Whether a service that this one comes after is restarting.
-    std::function<bool()> must_wait;
+    std::function<bool()> must_wait_to_start;
+    /// Whether a service that comes after this one should stop first. Such a one may not have heard yet of a
+    /// change that `is_news`.
+    std::function<bool(bool is_news)> must_wait_to_stop;
     /// Calls back once the requests in flight have finished.
     std::function<void(Callback)> drain;
   };
 
-  /// Throws if a socket cannot be held.
   Service(Surroundings surroundings, ServiceSettings settings);
 
-  /// Applies new settings, with a restart if the child depends on them. If it throws, nothing has changed.
+  /// Applies new settings, with a restart if the child depends on them.
   void reconfigure(ServiceSettings settings, const std::string& cause);
   /// With a label the service shares the screen and gets no stdin. It applies from the next start.
   void set_label(std::optional<Label> label) { label_ = std::move(label); }
@@ -53,7 +56,7 @@ class Service : Immovable {
   void on_change(const std::string& path, const Consequence& consequence);
   void post(lifecycle::Input input);
   void step(const lifecycle::Input& input, lifecycle::Calm calm);
-  lifecycle::Calm assess_files();
+  lifecycle::Calm assess_files(bool is_news);
   void publish_status();
 
   void perform(lifecycle::action::StartBuild action);
@@ -82,7 +85,7 @@ class Service : Immovable {
       surroundings_.watching != nullptr ? Task::Leftovers::let_go : Task::Leftovers::kill;
   ServiceSettings settings_;
   std::optional<Label> label_;
-  HeldSockets sockets_;
+  std::vector<HeldPort> ports_;
 
   lifecycle::State state_;
   std::deque<lifecycle::Input> inputs_;

@@ -4,6 +4,12 @@
 
 namespace reloader {
 
+std::vector<Endpoint> ChildSettings::held_endpoints() const {
+  std::vector<Endpoint> endpoints = listen;
+  if (proxy) endpoints.push_back(*proxy);
+  return endpoints;
+}
+
 Environment ChildSettings::environment() const {
   Environment environment = inherited_environment();
   for (const std::string& path : env_files) parse_env_file(read_settings_file(path), path, environment);

@@ -36,6 +36,8 @@ struct ChildSettings {
   bool foreground = false;
   bool operator==(const ChildSettings&) const = default;
 
+  /// Those of `listen` and `proxy`.
+  std::vector<Endpoint> held_endpoints() const;
   /// Ours, then the files, then `env`. Reads the files anew, and throws UsageError if it cannot.
   Environment environment() const;
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 namespace reloader {
 namespace {
@@ -29,81 +30,79 @@ Supervisor::Supervisor(Host& host, std::optional<autoreload::Options> watch)
 
 void Supervisor::apply(const std::vector<ServiceSettings>& services, const std::string& cause) {
   advance_soon();
-  const auto is_leaving = [&](const Member& member) {
-    return std::ranges::count(services, member.service->settings().name, &ServiceSettings::name) == 0;
-  };
-  const auto find = [this](const ServiceSettings& settings) {
-    return std::ranges::find(members_, settings.name,
-                             [](const Member& member) { return member.service->settings().name; });
-  };
-
-  // New services come first: they are the likeliest to fail, and can still be dropped.
+  // All that can fail comes first.
   std::list<Member> added;
-  std::vector<std::pair<Member*, Member*>> handovers;
+  std::map<const Member*, const ServiceSettings*> wanted;
+  std::vector<std::vector<HeldPort>> ports;
   for (const ServiceSettings& settings : services) {
-    if (find(settings) != members_.end()) continue;
-    const auto heir_of = std::ranges::find_if(members_, [&](const Member& member) {
-      return member.proxy && is_leaving(member) &&
-             member.service->settings().child.proxy == settings.child.proxy;
-    });
+    const auto known = std::ranges::find(
+        members_, settings.name, [](const Member& member) { return member.service->settings().name; });
+    Member& member = known != members_.end() ? *known : added.emplace_back();
     try {
-      set_up(added.emplace_back(), settings, heir_of == members_.end());
-      if (heir_of != members_.end()) handovers.emplace_back(&*heir_of, &added.back());
+      if (watch_options_ && !member.lock) member.lock.emplace(settings);
+      ports.push_back(sockets_.hold(settings.child.held_endpoints()));
+      wanted[&member] = &settings;
     } catch (const AlreadyRunning&) {
       if (!settings.is_implied) throw;
       added.pop_back();
     }
   }
-  for (const ServiceSettings& settings : services) {
-    if (const auto known = find(settings); known != members_.end()) update(*known, settings, cause);
-  }
-  for (const auto& [from, to] : handovers) give_proxy(*to, std::move(from->proxy));
-  for (Member& member : members_) member.retired = is_leaving(member);
+  for (Member& member : added) set_up(member, *wanted.at(&member));
   members_.splice(members_.end(), added);
+
+  // A proxy stays with its port, whichever service has that now.
+  std::list<std::unique_ptr<Proxy>> spare;
+  for (Member& member : members_) {
+    member.retired = !wanted.contains(&member);
+    if (!member.proxy ||
+        (!member.retired && wanted.at(&member)->child.proxy == member.service->settings().child.proxy))
+      continue;
+    spare.emplace_back(std::move(member.proxy))->abandon_drain();
+  }
+  for (Member& member : members_) {
+    if (member.retired) continue;
+    member.service->reconfigure(*wanted.at(&member), cause);
+    give_proxy(member, spare);
+  }
   has_applied_ = true;
   relabel();
 }
 
-void Supervisor::set_up(Member& member, const ServiceSettings& settings, bool opens_proxy) {
+void Supervisor::set_up(Member& member, const ServiceSettings& settings) {
   if (watch_options_) {
-    member.lock.emplace(settings);
     Watcher& watcher = autoreload::start(host_.loop, *watch_options_);
     if (!watching_) watching_.emplace(watcher, host_.loop);
   }
-  if (opens_proxy) member.proxy = open_proxy(settings);
   member.service.emplace(
       Service::Surroundings{
           .host = host_,
           .watching = watching_ ? &*watching_ : nullptr,
+          .sockets = sockets_,
           .lock = member.lock ? member.lock->fd() : -1,
           .is_original = !has_applied_,
           .emit = [this, &member](const Event& event) { on_event(member, event); },
-          .must_wait = [this, &member] { return needs_restarting_service(*member.service); },
+          .must_wait_to_start = [this, &member] { return needs_restarting_service(*member.service); },
+          .must_wait_to_stop =
+              [this, &member](bool is_news) { return has_dependents_to_stop(*member.service, is_news); },
           .drain = [&member](const Callback& done) { member.proxy ? member.proxy->drain(done) : done(); },
       },
       settings);
 }
 
-void Supervisor::update(Member& member, const ServiceSettings& settings, const std::string& cause) {
-  const bool moves_proxy = settings.child.proxy != member.service->settings().child.proxy;
-  std::unique_ptr<Proxy> proxy = moves_proxy ? open_proxy(settings) : nullptr;
-  member.service->reconfigure(settings, cause);
-  if (moves_proxy && member.proxy) member.proxy->abandon_drain();
-  give_proxy(member, moves_proxy ? std::move(proxy) : std::move(member.proxy));
-}
-
-void Supervisor::give_proxy(Member& member, std::unique_ptr<Proxy> proxy) {
-  member.proxy = std::move(proxy);
-  if (!member.proxy) return;
-  member.proxy->configure(member.service->settings());
+void Supervisor::give_proxy(Member& member, std::list<std::unique_ptr<Proxy>>& spare) {
+  const ServiceSettings& settings = member.service->settings();
+  if (!settings.child.proxy) return;
+  const HeldPort port = sockets_.hold(*settings.child.proxy);
+  for (std::unique_ptr<Proxy>& proxy : spare) {
+    if (proxy && proxy->port() == port) member.proxy = std::move(proxy);
+  }
+  if (!member.proxy) {
+    member.proxy = std::make_unique<Proxy>(host_.loop, port, settings);
+    emit({settings.name, 0,
+          event::Notice{Level::info, "proxy on " + local_address(port->front().get()).url()}});
+  }
+  member.proxy->configure(settings);
   member.proxy->observe({{}, 0, member.service->status()});
-}
-
-std::unique_ptr<Proxy> Supervisor::open_proxy(const ServiceSettings& settings) {
-  if (!settings.child.proxy) return nullptr;
-  auto proxy = std::make_unique<Proxy>(host_.loop, settings);
-  emit({settings.name, 0, event::Notice{Level::info, "proxy on " + proxy->address().url()}});
-  return proxy;
 }
 
 void Supervisor::relabel() {
@@ -243,6 +242,14 @@ bool Supervisor::has_live_dependents(const Service& service) const {
   return std::ranges::any_of(members_, [&](const Member& member) {
     const Service& other = *member.service;
     return comes_after(other, service) && (other.state().wanted || !other.state().is_down());
+  });
+}
+
+bool Supervisor::has_dependents_to_stop(const Service& service, bool is_news) const {
+  return std::ranges::any_of(members_, [&](const Member& member) {
+    const Service& other = *member.service;
+    return comes_after(other, service) && (is_news || (other.state().is_about_to_stop() &&
+                                                       other.status().outlook == Status::Outlook::pending));
   });
 }
 

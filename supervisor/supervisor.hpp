@@ -26,7 +26,7 @@ class Supervisor : Immovable {
   }
 
   /// Makes these the services, starting, stopping or restarting only what differs. Throws if a lock or a
-  /// port cannot be had; only services listed before one whose own ports were to move have then changed.
+  /// port cannot be had, and then nothing has changed.
   void apply(const std::vector<ServiceSettings>& services, const std::string& cause);
 
   // An empty name means every service.
@@ -59,10 +59,8 @@ class Supervisor : Immovable {
     bool retired = false;    ///< No longer in the configuration.
   };
 
-  void set_up(Member& member, const ServiceSettings& settings, bool opens_proxy);
-  static void give_proxy(Member& member, std::unique_ptr<Proxy> proxy);
-  void update(Member& member, const ServiceSettings& settings, const std::string& cause);
-  std::unique_ptr<Proxy> open_proxy(const ServiceSettings& settings);
+  void set_up(Member& member, const ServiceSettings& settings);
+  void give_proxy(Member& member, std::list<std::unique_ptr<Proxy>>& spare);
   void relabel();
   void on_event(Member& member, const Event& event);
   void advance_soon();
@@ -70,12 +68,14 @@ class Supervisor : Immovable {
   const Service* awaited_by(const Service& service) const;
   bool needs_restarting_service(const Service& service) const;
   bool has_live_dependents(const Service& service) const;
+  bool has_dependents_to_stop(const Service& service, bool is_news) const;
   void emit(const Event& event) const;
 
   Host& host_;
   std::optional<autoreload::Options> watch_options_;
   std::optional<Watching> watching_;
   std::vector<Observer> observers_;
+  HeldSockets sockets_;
   std::list<Member> members_;
   bool has_applied_ = false;
   bool shutting_down_ = false;

@@ -173,10 +173,8 @@ void SmokeRun::check(const Command& command) {
   };
   command_.emplace(host_, JobSpec{.command = command, .environment = environment}, Task::Leftovers::kill,
                    [this](const Task::Result& result) {
-                     result.status.succeeded()
-                         ? go_on()
-                         : fail(result.status.start_error.empty() ? "it " + result.status.describe()
-                                                                  : result.status.start_error);
+                     if (result.status.succeeded()) return go_on();
+                     fail((result.status.start_error.empty() ? "it " : "") + result.status.describe());
                    });
 }
 
@@ -197,7 +195,8 @@ void SmokeRun::check(const Url& url) {
   }
   request_.emplace(host_.loop, *address, url, [this](const HttpGet::Result& result) {
     request_.reset();
-    result.status / 100 == 2 ? go_on() : fail(result.description);
+    if (result.status / 100 == 2) return go_on();
+    fail(result.description);
   });
 }
 

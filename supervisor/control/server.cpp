@@ -70,7 +70,8 @@ void Server::on_progress(Client& client) {
     const auto request = parse_request(input.substr(0, end));
     // One who has given up while we were suspended has been told that it did not work.
     pollfd connection{client.stream.fd(), 0, 0};
-    request&& ::poll(&connection, 1, 0) == 0 ? serve(client, *request) : drop(client);
+    if (!request || ::poll(&connection, 1, 0) != 0) return drop(client);
+    serve(client, *request);
   } else if (client.stream.input_ended() || input.size() > kLongestRequest) {
     drop(client);
   }

@@ -28,7 +28,7 @@ Fd open_privately(int fd) {
     const std::string path = "/proc/self/fd/" + std::to_string(fd);
     if (Fd own(::open(path.c_str(), O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)); own) return own;
   }
-  return Fd(checked(::fcntl(fd, F_DUPFD_CLOEXEC, 0), "cannot use the standard streams"));
+  return duplicate(fd);
 }
 
 }  // namespace

@@ -88,8 +88,8 @@ std::optional<LastProgram> find_last_program(std::string_view script) {
     return std::nullopt;
   constexpr std::string_view not_programs =
       "! . : { } [ alias break cd command continue done echo esac eval exit export false fi getopts hash "
-      "kill local "
-      "printf pwd read readonly return set shift test time times trap true type ulimit umask unset wait";
+      "kill local printf pwd read readonly return set shift test time times trap true type ulimit umask "
+      "unset wait";
   if (is_one_of(word->text, not_programs)) return std::nullopt;
   return LastProgram{word->text, word->offset, start == tokens.begin(), has_exec};
 }

@@ -14,8 +14,7 @@ bool is_spared(pid_t pid) {
   // As the kernel keeps them: cut to 15 characters.
   constexpr std::string_view names =
       "firefox firefox-bin firefox-esr chrome chromium chromium-browse google-chrome brave msedge opera "
-      "vivaldi-bin "
-      "epiphany xdg-open x-www-browser sensible-browse "
+      "vivaldi-bin epiphany xdg-open x-www-browser sensible-browse "
       "code code-insiders codium cursor emacs gvim sublime_text zed zed-editor kate gedit idea clion pycharm "
       "tmux tmux: screen SCREEN ssh-agent gpg-agent dirmngr keyboxd git-credential- sccache watchman";
   const std::string name = procfs::name_of(pid);

@@ -7,7 +7,8 @@ Task::Task(Host& host, const JobSpec& spec, Leftovers leftovers, std::function<v
            {.on_exited =
                 [this, leftovers](const ExitStatus&) {
                   if (cancelled_) return;
-                  leftovers == Leftovers::kill ? job_.kill() : job_.let_go();
+                  if (leftovers == Leftovers::kill) return job_.kill();
+                  job_.let_go();
                 },
             .on_gone =
                 [this, on_done = std::move(on_done)] {

@@ -122,12 +122,17 @@ Exchange::Outcome Exchange::receive_body() {
   while (!response_->is_done() && !starved && !client_.is_congested()) {
     const std::string_view input = server_->input();
     std::string content;
+    const bool goes_as_it_is = head_is_sent_ && passes_framing_;
     std::size_t used = response_->parse_body(rewriter_ ? input.substr(0, kRewriterBite) : input,
-                                             head_is_sent_ && passes_framing_ ? nullptr : &content);
+                                             goes_as_it_is ? nullptr : &content);
     if (used == 0 && rewriter_)
       used = response_->parse_body(input, &content);  // A long chunk line or trailer.
     if (response_->fault() != Fault::none) return failure();
-    head_is_sent_&& passes_framing_ ? client_.write(input.substr(0, used)) : send_content(content);
+    if (goes_as_it_is) {
+      client_.write(input.substr(0, used));
+    } else {
+      send_content(content);
+    }
     server_->consume(used);
     starved = used == 0;
     if (client_.is_congested()) client_.flush();

@@ -5,16 +5,15 @@
 #include <algorithm>
 
 #include "loop/text.hpp"
-#include "supervisor/ready/ports.hpp"
 
 namespace reloader {
 
-Proxy::Proxy(IOLoop& loop, const ServiceSettings& settings)
-    : loop_(loop), instance_(random_token().substr(0, 8)) {
-  for (Fd& socket : claim_port(*settings.child.proxy)) {
-    if (listeners_.empty()) address_ = local_address(socket.get());
+Proxy::Proxy(IOLoop& loop, HeldPort port, const ServiceSettings& settings)
+    : loop_(loop), port_(std::move(port)), instance_(random_token().substr(0, 8)) {
+  for (const Fd& socket : *port_) {
+    set_nonblocking(socket.get());  // It may have been lent to a server.
     listeners_.push_back(
-        add_accept_handler(loop, std::move(socket), [this](Fd client) { accept(std::move(client)); }));
+        add_accept_handler(loop, duplicate(socket.get()), [this](Fd client) { accept(std::move(client)); }));
   }
   configure(settings);
   publish_version();

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "supervisor/held_sockets.hpp"
 #include "supervisor/proxy/connection.hpp"
 
 namespace reloader {
@@ -11,11 +12,10 @@ namespace reloader {
 /// A front door that stays open while the server behind it restarts. It follows one service's events.
 class Proxy : Immovable {
  public:
-  /// Throws if the port cannot be had.
-  Proxy(IOLoop& loop, const ServiceSettings& settings);
+  Proxy(IOLoop& loop, HeldPort port, const ServiceSettings& settings);
 
   void configure(const ServiceSettings& settings);
-  const Address& address() const { return address_; }
+  const HeldPort& port() const { return port_; }
 
   void observe(const Event& event);
 
@@ -31,7 +31,7 @@ class Proxy : Immovable {
   void check_drain();
 
   IOLoop& loop_;
-  Address address_;
+  HeldPort port_;
   Duration stop_timeout_{};
   ProxyState state_;
   std::string instance_;

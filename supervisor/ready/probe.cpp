@@ -131,8 +131,7 @@ void Probe::look_at_held_socket(const std::vector<Address>& listening) {
   if (loop_.time() - started_ < patience || std::exchange(warned_, true)) return;
   options_.on_warning(
       fmt::format("the server has not accepted on port {}, so clients hang; make it use descriptor 3 "
-                  "(LISTEN_FDS), or use --proxy "
-                  "in place of --listen",
+                  "(LISTEN_FDS), or use --proxy in place of --listen",
                   held.port));
 }
 

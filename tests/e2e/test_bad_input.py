@@ -73,7 +73,7 @@ def test_bad_usage(project: Project, arguments: str, words: str) -> None:
         ("[service.a]", "[service.a] has no command"),
         ('[service.a]\nafter = "bb"\n[service.b]', ':2:9: after: no service is called "bb"; did you mean "b"?'),
         ('[service.a]\nafter = "b"\n[service.b]\nafter = "a"', "wait for each other: a -> b -> a"),
-        ('command = "true"\ncwd = "nowhere"', "there is no folder"),
+        ('command = "true"\ncwd = "nowhere"', ":2:7: cwd: there is no folder"),
         pytest.param("#" * (1 << 20) + "\n", "limit of 1 MiB", id="too large"),
         pytest.param("a = " + "[" * 33 + "]" * 33, "limit of 32 levels", id="too deep"),
         pytest.param("a." * 400_000 + "a = 1", "limit of 32 levels", id="too many dots"),

@@ -2,8 +2,10 @@
 
 import os
 import signal
+import socket
 import subprocess
 
+import pytest
 from harness.instance import Instance
 from harness.project import Project
 from harness.system import (
@@ -88,13 +90,37 @@ def test_an_api_a_worker_and_redis_start_in_order_and_stop_in_reverse(each_mode:
     assert "worker | working" in run.lines.items and any(line.startswith("db     | ") for line in run.lines.items)
 
 
-def test_when_both_restart_the_later_service_waits_again(project: Project) -> None:
-    project.write("reloader.toml", children(db='ready = "alive:200ms"', api='after = "db"'))
+@pytest.mark.parametrize("cause", ["touch app.txt", f"{RELOADER} restart", "sed -i '1i env.A = 1' reloader.toml"])
+def test_when_both_restart_the_later_service_stops_first_and_waits_again(project: Project, cause: str) -> None:
+    slow_to_stop = "command = \"trap 'sleep 0.1; exit' TERM; echo trapped; sleep 600 & wait\""
+    project.write("reloader.toml", children(db='ready = "alive:200ms"', api=f'after = "db"\n{slow_to_stop}'))
     run = project.run()
-    run.event("started", service="api")
-    project.write("app.txt")
-    run.event("started", service="api")
+    run.line("trapped")
+    project.sh(cause)
+    run.event("started", service="api", generation=2)
+    assert services_in(run, "stopped") == ["api", "db"]
     assert services_in(run, "ready") == ["db", "db"]
+
+
+def test_a_held_port_passes_to_a_renamed_service_and_between_listen_and_proxy(project: Project) -> None:
+    port = free_port()
+    project.write("app.txt", "one")
+    table = '[service.{}]\ncommand = "' + SERVER + '"\n{} = ' + str(port)
+    project.write("reloader.toml", table.format("old", "listen"))
+    project.run().event("ready")
+    for key in ("listen", "proxy", "listen"):
+        project.write("reloader.toml", table.format("new", key))
+        assert project.reloader("wait", "new").returncode == 0 and get(port) == "one"
+
+
+def test_an_edit_whose_port_is_taken_changes_no_service(project: Project) -> None:
+    project.write("reloader.toml", children(a="", b=""))
+    run = project.run()
+    eventually(lambda: len(run.starts.items) == 2, "both to start")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        project.write("reloader.toml", children(a="env.A = 1", b=f"proxy = {taken.getsockname()[1]}"))
+        run.notice("the old settings stay")
+    assert not run.all("changed")
 
 
 def test_one_services_build_never_triggers_anothers(project: Project) -> None:
