@@ -1,9 +1,14 @@
 #include "supervisor/narrator.hpp"
 
+#include <fmt/format.h>
+
+#include "loop/text.hpp"
+
 namespace reloader {
 
 using lifecycle::Build;
 using lifecycle::Child;
+using Level = event::Notice::Level;
 using Outlook = Status::Outlook;
 using Phase = Status::Phase;
 
@@ -26,12 +31,63 @@ void Narrator::set_result(std::string result, std::string output) {
   output_ = std::move(output);
 }
 
+void Narrator::tell_build_end(const Task::Result& result, Duration elapsed, bool old_code_runs) {
+  if (state_.build == Build::cancelling) return emit(event::BuildCancelled{});
+  const ExitStatus& status = result.status;
+  if (!status.succeeded()) {
+    set_result((status.start_error.empty() ? "the build " : "the build failed: ") + status.describe(),
+               result.output);
+  } else if (state_.child == Child::ready) {
+    set_result("built");
+  }
+  emit(event::BuildFinished{status, elapsed, old_code_runs});
+}
+
+void Narrator::tell_ready(const Generation& child, Duration elapsed,
+                          const std::optional<std::string>& outdated) {
+  has_been_ready_ = true;
+  emit(event::Ready{child.address(), elapsed});
+  if (state_.build == Build::failed) {
+    notify(Level::warning, "the build has failed, so that is old code");
+  } else {
+    set_result("ready in " + format_duration(elapsed));
+  }
+  if (outdated) notify(Level::warning, *outdated + "; old code is running");
+}
+
+void Narrator::tell_late(const Generation& child) {
+  const std::string problem =
+      fmt::format("not ready after {}: {}", format_duration(settings_.ready_timeout), child.last_probe());
+  if (state_.build != Build::failed) set_result(problem, child.job().output());
+  emit(event::NotReady{problem, settings_.child.ready != ReadySpec() || settings_.child.proxy});
+}
+
+void Narrator::tell_exit(const Generation& child, const ExitStatus& status) {
+  const std::string output = child.job().output();
+  if (state_.build != Build::failed) set_result(status.describe(), output);
+  const auto& proxy = settings_.child.proxy;
+  if (proxy && !has_been_ready_ && contains(lowercase(output), "already in use"))
+    notify(Level::warning, fmt::format("the proxy has port {}; the server needs another", proxy->port));
+}
+
+void Narrator::tell_gone(const Generation& child, bool was_stopped) {
+  if (was_stopped) emit(event::Stopped{*child.job().status(), child.job().needed_killing()});
+  if (state_.child != Child::ready) return;
+  set_result("the daemon that it left has ended");
+  notify(Level::error, result_ + "; waiting for a change");
+}
+
+void Narrator::tell_signalled(int signal) {
+  set_result("sent " + signal_name(signal));
+  notify(Level::info, result_);
+  emit(event::Refreshed{false});
+}
+
 void Narrator::publish(const Facts& facts) {
   const Generation* child = facts.child;
   if (std::exchange(obstacle_, facts.obstacle) != facts.obstacle && obstacle_) {
-    notify(event::Notice::Level::warning,
-           *obstacle_ + (child != nullptr ? "; old code is running until that is fixed"
-                                          : "; waiting until that is fixed"));
+    notify(Level::warning, *obstacle_ + (child != nullptr ? "; old code is running until that is fixed"
+                                                          : "; waiting until that is fixed"));
   }
   Status status{.service = settings_.title(),
                 .phase = phase(facts),

@@ -27,6 +27,13 @@ class Narrator {
   bool is_first_start() const { return cause_.empty(); }
 
   void set_result(std::string result, std::string output = {});
+  void tell_build_end(const Task::Result& result, Duration elapsed, bool old_code_runs);
+  void tell_ready(const Generation& child, Duration elapsed, const std::optional<std::string>& outdated);
+  void tell_late(const Generation& child);
+  void tell_exit(const Generation& child, const ExitStatus& status);
+  void tell_gone(const Generation& child, bool was_stopped);
+  void tell_signalled(int signal);
+  bool has_been_ready() const { return has_been_ready_; }
 
   struct Facts {
     const Generation* child;
@@ -51,6 +58,7 @@ class Narrator {
   std::string result_;
   std::string output_;
   std::optional<std::string> obstacle_;
+  bool has_been_ready_ = false;
   Status status_;
 };
 

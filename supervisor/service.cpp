@@ -1,8 +1,5 @@
 #include "supervisor/service.hpp"
 
-#include <fmt/format.h>
-
-#include "loop/text.hpp"
 #include "supervisor/ready/ports.hpp"
 
 namespace reloader {
@@ -171,7 +168,7 @@ void Service::perform(action::Spawn /*action*/) {
   if (feed_ && !settings_.child.proxy && !std::holds_alternative<ready::Log>(settings_.child.ready))
     spec.capture = label_;
   const auto on_started = [this] {
-    narrator_.emit(event::Started{*child_->pid(), settings_.child.command.text(), has_been_ready_});
+    narrator_.emit(event::Started{*child_->pid(), settings_.child.command.text(), has_been_ready()});
     publish_status();
   };
   child_ = std::make_unique<Generation>(
@@ -215,9 +212,7 @@ void Service::perform(action::SignalChild /*action*/) {
   if (child_) child_->signal(signal);
   signalled_ = loop_.time();
   changed_ = {};
-  narrator_.set_result("sent " + signal_name(signal));
-  narrator_.notify(Level::info, "sent " + signal_name(signal));
-  narrator_.emit(event::Refreshed{false});
+  narrator_.tell_signalled(signal);
 }
 
 void Service::perform(action::KeepChild /*action*/) {
@@ -238,42 +233,19 @@ void Service::perform(action::HandleExit action) {
 
 void Service::on_build_done(const Task::Result& result) {
   if (feed_) feed_->after_build();  // A change that it finds makes this a cancelled build.
-  const ExitStatus& status = result.status;
-  if (state_.build == Build::cancelling) {
-    narrator_.emit(event::BuildCancelled{});
-  } else {
-    if (!status.succeeded()) {
-      narrator_.set_result(
-          (status.start_error.empty() ? "the build " : "the build failed: ") + status.describe(),
-          result.output);
-    } else if (state_.child == Child::ready) {
-      narrator_.set_result("built");
-    }
-    narrator_.emit(event::BuildFinished{status, loop_.time() - build_started_, child_ && child_->pid()});
-  }
-  post(input::BuildEnded{status.succeeded()});
+  narrator_.tell_build_end(result, loop_.time() - build_started_, child_ && child_->pid());
+  post(input::BuildEnded{result.status.succeeded()});
 }
 
 void Service::on_child_ready() {
   const Duration elapsed = child_->age();
-  has_been_ready_ = true;
   if (feed_) feed_->on_ready();
-  narrator_.emit(event::Ready{child_->address(), elapsed});
-  if (state_.build == Build::failed) {
-    narrator_.notify(Level::warning, "the build has failed, so that is old code");
-  } else {
-    narrator_.set_result("ready in " + format_duration(elapsed));
-  }
-  if (const auto outdated = feed_ ? feed_->outdated() : std::nullopt)
-    narrator_.notify(Level::warning, *outdated + "; old code is running");
+  narrator_.tell_ready(*child_, elapsed, feed_ ? feed_->outdated() : std::nullopt);
   post(input::Ready{state_.generation});
 }
 
 void Service::on_child_late() {
-  const std::string problem =
-      fmt::format("not ready after {}: {}", format_duration(settings_.ready_timeout), child_->last_probe());
-  if (state_.build != Build::failed) narrator_.set_result(problem, child_->job().output());
-  narrator_.emit(event::NotReady{problem, settings_.child.ready != ReadySpec() || settings_.child.proxy});
+  narrator_.tell_late(*child_);
   publish_status();
 }
 
@@ -289,13 +261,8 @@ void Service::on_child_exited(const ExitStatus& status) {
   never_ran_ = surroundings_.is_original && state_.generation == 1 && !settings_.child.build &&
                (!status.start_error.empty() || shell_could_not);
   last_exit_ = status;
-  if (state_.build != Build::failed) narrator_.set_result(status.describe(), child_->job().output());
+  narrator_.tell_exit(*child_, status);
   if (feed_ && !status.succeeded()) feed_->on_failure();
-  const auto& proxy = settings_.child.proxy;
-  if (proxy && !has_been_ready_ && contains(lowercase(child_->job().output()), "already in use")) {
-    narrator_.notify(Level::warning,
-                     fmt::format("the proxy has port {}; the server needs another", proxy->port));
-  }
   post(input::Exited{state_.generation, status,
                      status.succeeded() && !addresses_of(child_->job().processes()).empty()});
   // These end with no change to a file: an executable caught in mid-link may come back with its old bytes.
@@ -307,11 +274,7 @@ void Service::on_child_exited(const ExitStatus& status) {
 }
 
 void Service::on_child_gone() {
-  if (told_to_stop_) narrator_.emit(event::Stopped{*child_->job().status(), child_->job().needed_killing()});
-  if (state_.child == Child::ready) {
-    narrator_.set_result("the daemon that it left has ended");
-    narrator_.notify(Level::error, "the daemon that it left has ended; waiting for a change");
-  }
+  narrator_.tell_gone(*child_, told_to_stop_);
   child_.reset();
   if (feed_) feed_->gate().renew_patience();
   post(input::Gone{state_.generation});

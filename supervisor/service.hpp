@@ -49,7 +49,7 @@ class Service : Immovable {
   const Status& status() const { return narrator_.status(); }
   const lifecycle::State& state() const { return state_; }
   bool is_armed() const { return armed_; }
-  bool has_been_ready() const { return has_been_ready_; }
+  bool has_been_ready() const { return narrator_.has_been_ready(); }
   const Generation* child() const { return child_.get(); }
 
  private:
@@ -93,7 +93,6 @@ class Service : Immovable {
   Narrator narrator_{settings_, state_, surroundings_.emit};
   ChangedPaths changed_;  ///< Since the child last started or was signalled.
   bool armed_ = false;
-  bool has_been_ready_ = false;
   ExitStatus last_exit_;
   bool never_ran_ = false;
   bool told_to_stop_ = false;
