@@ -46,14 +46,18 @@ def test_with_descriptors_used_up_no_change_is_lost(project: Project) -> None:
     run.starts.next(lambda start: "new/file" in start.changed, "the new folder's file")
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="the limit on processes does not bind root")
 def test_a_failing_fork_is_reported_and_tried_again(project: Project) -> None:
-    run = project.run_child()
-    limit = resource.prlimit(run.pid, resource.RLIMIT_NPROC)
-    resource.prlimit(run.pid, resource.RLIMIT_NPROC, (0, limit[1]))
+    # The limit on processes does not bind root, so root becomes someone who can only reach the same files.
+    keep_files = "--securebits=+no_setuid_fixup --inh-caps=+dac_override --ambient-caps=+dac_override"
+    as_user = f"setpriv --reuid=65534 {keep_files}" if os.geteuid() == 0 else ""
+    project.environment["TMPDIR"] = str(project.outside)
+    run = project.run_child(through=as_user.split())
+    prlimit = f"{as_user} prlimit --pid {run.pid} --nproc"
+    limit = project.sh(f"{prlimit} --output SOFT --noheadings").strip()
+    project.sh(f"{prlimit}=0:")
     project.write("app.txt", "two")
     run.notice("cannot start a process: Resource temporarily unavailable")
-    resource.prlimit(run.pid, resource.RLIMIT_NPROC, limit)
+    project.sh(f"{prlimit}={limit}:")
     run.start("two")
 
 

@@ -14,6 +14,7 @@ class Request:
     name: str
     sent: float  # On the wall clock, as the log's times are.
     answer: Optional[str]  # None if it failed.
+    ended: float = 0
 
 
 class Load:
@@ -54,6 +55,7 @@ class Load:
                 time.sleep(0.005)
             if number >= 2 or request.answer is None:
                 connection.close()
+            request.ended = time.time()
             self.requests.append(request)
             time.sleep(self._pause)
         connection.close()

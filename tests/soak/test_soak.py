@@ -53,15 +53,15 @@ def test_ten_thousand_restarts_leave_everything_flat(project: Project) -> None:
         }
 
     for thousand in range(1, 11):
-        crashes = 0
+        outages: list[tuple[float, float]] = []
         with Load(port, pause=0.002) as load:
             while generation < thousand * 1000:
-                if dice.randrange(50) == 0:
+                crashed = time.time() if dice.randrange(50) == 0 else None
+                if crashed:
                     [status] = json.loads(project.reloader("status", "--json").stdout)
                     assert status["state"] == "ready"
                     os.killpg(os.getpgid(status["pid"]), signal.SIGUSR2)
                     run.event("exited", generation=status["generation"])
-                    crashes += 1
                 for _ in range(dice.choice([1, 1, 1, 2, 3])):
                     number += 1
                     save(project, dice, str(number))
@@ -69,11 +69,12 @@ def test_ten_thousand_restarts_leave_everything_flat(project: Project) -> None:
                 waited = project.reloader("wait")
                 assert waited.returncode == 0, waited.stderr
                 assert get(port) == str(number)
+                outages += [(crashed, time.time())] if crashed else []
                 generation = run.events.items[-1]["generation"]
         samples.append(sample())
-        print(
-            f"generation {generation}: {samples[-1]}; {load.failures()} of {len(load.requests)} requests failed in {crashes} crashes"
-        )
+        print(f"generation {generation}: {samples[-1]}; {load.failures()} of {len(load.requests)} requests failed")
+        for failed in (request for request in load.requests if request.answer is None):
+            assert any(failed.ended >= start and failed.sent <= end for start, end in outages), "no crash explains it"
         assert not run.notices("did not stop in time")
     assert len({(each["fds"], each["watches"]) for each in samples}) == 1
     assert samples[-1]["KiB"] - samples[1]["KiB"] < 512
