@@ -107,7 +107,7 @@ void Audit::check_folder(Folder& folder, const Fd& opened) {
   const bool names_may_differ =
       !folder.views().empty() && (info.stamp != folder.stamp || folder.is_foreign());
   if (names_may_differ || (info.kind == FileKind::missing) != folder.is_missing()) index_.enqueue(folder);
-  walk_.check_links(folder);
+  links_.check(folder);
 }
 
 void Audit::rank_for_hashing(WallTime modified) {

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "watcher/walk.hpp"
+#include "watcher/links.hpp"
+#include "watcher/suspects.hpp"
 
 namespace reloader {
 
@@ -16,8 +17,8 @@ class Audit {
  public:
   enum class Scope { all, polled, with_events };
 
-  Audit(IOLoop& loop, Index& index, Walk& walk, Suspects& suspects)
-      : loop_(loop), index_(index), walk_(walk), suspects_(suspects) {}
+  Audit(IOLoop& loop, Index& index, Links& links, Suspects& suspects)
+      : loop_(loop), index_(index), links_(links), suspects_(suspects) {}
 
   /// Goes once over `scope`, ahead of other work, and then calls `done`.
   void sweep(Scope scope, Callback done);
@@ -51,7 +52,7 @@ class Audit {
 
   IOLoop& loop_;
   Index& index_;
-  Walk& walk_;
+  Links& links_;
   Suspects& suspects_;
   std::deque<std::pair<Lap, Callback>> sweeps_;
   Rotation polled_{{Scope::polled}};

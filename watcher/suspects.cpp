@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "watcher/lease.hpp"
+#include "watcher/links.hpp"
 #include "watcher/path.hpp"
 #include "watcher/targets.hpp"
 
@@ -116,11 +117,16 @@ bool Suspects::any_for(const Audience& audience, const std::function<bool(const 
 std::optional<TimePoint> Suspects::examine(const std::string& real, Suspect& suspect) {
   const TimePoint now = loop_.time();
   Folder* folder = index_.find(parent_of(real));
-  if (folder == nullptr || !is_wanted(*folder, name_of(real))) return std::nullopt;
+  if (folder == nullptr) return std::nullopt;
   if (folder->queued) return now + 1ms;  // Its rules may be about to change.
-
-  FileEntry* entry = folder->files.find(name_of(real));
   const FileInfo info = folder->is_missing() ? FileInfo() : inspect(real, folder->is_foreign());
+  if (info.kind == FileKind::link && !folder->views().empty() && !links_.has(*folder, name_of(real))) {
+    if (now < suspect.prodded + kGrace)
+      return suspect.prodded + kGrace;  // "ln -f" makes a draft and renames it.
+    links_.update(*folder, std::string(name_of(real)), true);
+  }
+  if (!is_wanted(*folder, name_of(real))) return std::nullopt;
+  FileEntry* entry = folder->files.find(name_of(real));
   if (entry != nullptr ? entry->is_current(info) : info.kind != FileKind::file) return std::nullopt;
   if (std::exchange(suspect.seen, info.stamp) != info.stamp) suspect.seen_since = now;
 

@@ -11,6 +11,7 @@
 
 namespace reloader {
 
+class Links;
 class Targets;
 
 /// A file whose fate is not known yet.
@@ -24,8 +25,8 @@ struct OpenQuestion {
 /// it has come to rest, and if it has changed, everyone who watches it is told.
 class Suspects {
  public:
-  Suspects(IOLoop& loop, Index& index, const Targets& targets)
-      : loop_(loop), index_(index), targets_(targets) {}
+  Suspects(IOLoop& loop, Index& index, const Targets& targets, Links& links)
+      : loop_(loop), index_(index), targets_(targets), links_(links) {}
 
   void raise(const std::string& real, std::optional<FolderEvent::What> event = std::nullopt);
   /// Raises a known file unless `info` proves it unchanged.
@@ -78,6 +79,7 @@ class Suspects {
   IOLoop& loop_;
   Index& index_;
   const Targets& targets_;
+  Links& links_;
   std::map<std::string, Suspect, std::less<>> suspects_;
   std::set<std::pair<TimePoint, std::string_view>> agenda_;
   TimePoint examined_at_;

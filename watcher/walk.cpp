@@ -29,17 +29,19 @@ void Walk::on_event(Folder& folder, const FolderEvent& event) {
   const std::string real = join_path(folder.path, event.name);
   const bool is_folder = event.is_folder || event.name.empty();
   const bool arrived = event.what == What::arrived;
-  const bool is_wanted_file = !is_folder && suspects_.is_wanted(folder, event.name);
   // A symlink is announced as a file, wherever it leads.
-  const bool may_be_new = arrived && (is_wanted_file || folder.shows_to_anyone(event.name, true));
-  if (is_wanted_file) suspects_.raise(real, event.what);
-  if (is_folder && (may_be_new || index_.find(real) != nullptr)) index_.enqueue(index_[real]);
+  const bool may_be_new_folder = arrived && folder.shows_to_anyone(event.name, true);
+  if (is_folder) {
+    if (may_be_new_folder || index_.find(real) != nullptr) index_.enqueue(index_[real]);
+  } else if (may_be_new_folder || suspects_.is_wanted(folder, event.name)) {
+    suspects_.raise(real, event.what);
+  }
   if (!arrived && event.what != What::left) return;
 
   // A folder that loses its marker is most likely being deleted. If not, the audit will see.
   const bool changes_rules = arrived && (is_marker_name(event.name) || event.name == ".git");
   if (changes_rules && !folder.views().empty()) index_.enqueue(folder);
-  if (!folder.queued && (may_be_new || links_.has(folder, event.name)))
+  if (!folder.queued && links_.has(folder, event.name))
     links_.update(folder, std::string(event.name), inspect(real).kind == FileKind::link);
   targets_.follow_through(real, is_folder);
 }

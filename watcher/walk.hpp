@@ -14,11 +14,13 @@ class Walk {
  public:
   static constexpr std::size_t kMostFiles = 2'000'000;
 
-  Walk(IOLoop& loop, Index& index, Targets& targets, Suspects& suspects, ProblemHandler on_problem)
+  Walk(IOLoop& loop, Index& index, Targets& targets, Suspects& suspects, Links& links,
+       ProblemHandler on_problem)
       : loop_(loop),
         index_(index),
         targets_(targets),
         suspects_(suspects),
+        links_(links),
         on_problem_(std::move(on_problem)) {}
 
   void run_until(TimePoint deadline);
@@ -27,8 +29,6 @@ class Walk {
   /// Removes every trace of an audience whose roots are gone.
   void forget(const Audience& audience);
 
-  /// Follows the symlinks in a folder again.
-  void check_links(const Folder& folder) { links_.check(folder); }
   /// The paths of the files that an audience sees.
   std::vector<std::string> files_of(const Audience& audience) const;
   std::size_t count_files() const;
@@ -46,8 +46,8 @@ class Walk {
   Index& index_;
   Targets& targets_;
   Suspects& suspects_;
+  Links& links_;
   ProblemHandler on_problem_;
-  Links links_{targets_};
   std::size_t room_ = kMostFiles;  ///< Files that can be added before it is worth counting again.
   bool over_limit_ = false;
 };

@@ -56,7 +56,7 @@ Watcher::Watcher(IOLoop& loop, ProblemHandler on_problem)
     : loop_(loop),
       index_(
           loop, [this] { run_slice(); }, on_problem),
-      walk_(loop, index_, targets_, suspects_, std::move(on_problem)) {}
+      walk_(loop, index_, targets_, suspects_, links_, std::move(on_problem)) {}
 
 Watcher::~Watcher() = default;
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "watcher/audit.hpp"
+#include "watcher/walk.hpp"
 
 namespace reloader {
 
@@ -62,9 +63,10 @@ class Watcher : Immovable {
   IOLoop& loop_;
   Index index_;
   Targets targets_{index_, suspects_};
-  Suspects suspects_{loop_, index_, targets_};
+  Suspects suspects_{loop_, index_, targets_, links_};
+  Links links_{targets_};
   Walk walk_;
-  Audit audit_{loop_, index_, walk_, suspects_};
+  Audit audit_{loop_, index_, links_, suspects_};
   std::optional<bool> use_events_;
   std::list<Trees*> trees_;
   std::list<Subscription*> subscriptions_;

@@ -29,6 +29,17 @@ def test_this_is_no_change(each_mode: Project, script: str) -> None:
     each_mode.expect_no_restart(run, start)
 
 
+@pytest.mark.parametrize("target", ["a", "a/file"])
+def test_the_draft_of_a_replaced_symlink_is_no_change(project: Project, target: str) -> None:
+    project.write("a/file")
+    (project.root / "link").symlink_to(target)
+    run = project.run_child()
+    (project.root / "draft").symlink_to(target)
+    time.sleep(0.002)  # As "ln -sfn" does it, but slowly enough to be seen.
+    (project.root / "draft").rename(project.root / "link")
+    project.expect_no_restart(run)
+
+
 def test_a_writer_that_pauses_in_mid_file_starts_no_child_on_half(each_mode: Project) -> None:
     run = each_mode.run_child()
     with open(each_mode.root / "app.txt", "w") as file:
