@@ -175,6 +175,10 @@ bool State::is_about_to_stop() const {
   return has_work() && !owed.build && owed.effect == Effect::restart && child != Child::none;
 }
 
+bool State::builds_for_restart() const {
+  return wanted && (owed.build || is_building()) && owed.effect != Effect::none && child != Child::none;
+}
+
 std::vector<Action> step(State& state, const Policy& policy, const Input& input, Calm calm, TimePoint now) {
   Step step(state, policy, calm, now);
   std::visit([&](const auto& fact) { step.record(fact); }, input);

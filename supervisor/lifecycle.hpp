@@ -128,6 +128,8 @@ struct State {
   bool waits_for_files() const;
   /// Whether the next thing to happen is that a child goes, to make way for a new one.
   bool is_about_to_stop() const;
+  /// Whether a child runs, and may go once a build is done.
+  bool builds_for_restart() const;
 };
 
 std::vector<Action> step(State& state, const Policy& policy, const Input& input, Calm calm, TimePoint now);

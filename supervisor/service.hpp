@@ -21,10 +21,8 @@ class Service : Immovable {
     int lock;
     bool is_original;  ///< Not added by an edit, so a command that cannot be run ends reloader.
     Observer emit;
-    /// Whether a service that this one comes after is restarting.
+    /// See Order.
     std::function<bool()> must_wait_to_start;
-    /// Whether a service that comes after this one should stop first. Such a one may not have heard yet of a
-    /// change that `is_news`.
     std::function<bool(bool is_news)> must_wait_to_stop;
     /// Calls back once the requests in flight have finished.
     std::function<void(Callback)> drain;

@@ -19,10 +19,6 @@ bool has_exited(const Service& service) {
   return !status.pid && (status.phase == Status::Phase::exited || status.phase == Status::Phase::failed);
 }
 
-bool comes_after(const Service& later, const Service& earlier) {
-  return std::ranges::count(later.settings().after, earlier.settings().name) > 0;
-}
-
 }  // namespace
 
 Supervisor::Supervisor(Host& host, std::optional<autoreload::Options> watch)
@@ -81,9 +77,9 @@ void Supervisor::set_up(Member& member, const ServiceSettings& settings) {
           .lock = member.lock ? member.lock->fd() : -1,
           .is_original = !has_applied_,
           .emit = [this, &member](const Event& event) { on_event(member, event); },
-          .must_wait_to_start = [this, &member] { return needs_restarting_service(*member.service); },
+          .must_wait_to_start = [this, &member] { return order().must_wait_to_start(*member.service); },
           .must_wait_to_stop =
-              [this, &member](bool is_news) { return has_dependents_to_stop(*member.service, is_news); },
+              [this, &member](bool is_news) { return order().must_wait_to_stop(*member.service, is_news); },
           .drain = [&member](const Callback& done) { member.proxy ? member.proxy->drain(done) : done(); },
       },
       settings);
@@ -99,7 +95,7 @@ void Supervisor::give_proxy(Member& member, std::list<std::unique_ptr<Proxy>>& s
   if (!member.proxy) {
     member.proxy = std::make_unique<Proxy>(host_.loop, port, settings);
     emit({settings.name, 0,
-          event::Notice{Level::info, "proxy on " + local_address(port->front().get()).url()}});
+          event::Notice{Level::info, "proxy on http://" + local_address(port->front().get()).text()}});
   }
   member.proxy->configure(settings);
   member.proxy->observe({{}, 0, member.service->status()});
@@ -170,7 +166,9 @@ Status Supervisor::status_of(const Service& service) const {
     status.outlook = Status::Outlook::outdated;
     status.result = *config_problem;
   }
-  for (const Service* awaited = awaited_by(service); awaited != nullptr; awaited = awaited_by(*awaited)) {
+  const Order all = order();
+  for (const Service* awaited = all.awaited_by(service); awaited != nullptr;
+       awaited = all.awaited_by(*awaited)) {
     status.result = "waiting for " + awaited->settings().name;
     if (awaited->status().outlook != Status::Outlook::failed) continue;
     status.outlook = Status::Outlook::failed;
@@ -186,7 +184,7 @@ void Supervisor::on_event(Member& member, const Event& event) {
   emit(event);
   const Service& service = *member.service;
   if (const auto* late = std::get_if<event::NotReady>(&event.what); late != nullptr && !late->matters) {
-    const auto waits = [&](const Member& other) { return awaited_by(*other.service) == &service; };
+    const auto waits = [&](const Member& other) { return order().awaited_by(*other.service) == &service; };
     if (std::ranges::any_of(members_, waits))
       emit({event.service, event.generation, event::Notice{Level::warning, late->problem}});
   }
@@ -204,15 +202,17 @@ void Supervisor::advance() {
   // A service that has left the configuration may hold the port of one that has joined it.
   const bool is_making_room = std::ranges::any_of(
       members_, [](const Member& member) { return member.retired && !member.service->state().is_down(); });
+  const Order all = order();
+  const Order going = order(true);
   for (Member& member : members_) {
     Service& service = *member.service;
-    if (member.held_down || member.retired || shutting_down_) {
-      if (!service.state().wanted || (shutting_down_ && has_live_dependents(service))) continue;
+    if (is_going(member)) {
+      if (!service.state().wanted || going.has_live_dependents(service)) continue;
       if (!shutting_down_)
         emit({service.settings().name, service.state().generation, event::Notice{Level::info, "stopping"}});
       service.stop();
     } else if (!service.state().wanted && service.is_armed() && !is_making_room &&
-               awaited_by(service) == nullptr) {
+               all.awaited_by(service) == nullptr) {
       service.start();
     }
   }
@@ -223,34 +223,12 @@ void Supervisor::advance() {
   if (shutting_down_ && std::ranges::all_of(members_, is_over)) std::exchange(on_finished, [] {})();
 }
 
-const Service* Supervisor::awaited_by(const Service& service) const {
-  if (service.state().wanted || service.settings().after.empty()) return nullptr;
+Order Supervisor::order(bool only_going) const {
+  std::vector<const Service*> services;
   for (const Member& member : members_) {
-    if (comes_after(service, *member.service) && !member.service->has_been_ready()) return &*member.service;
+    if (!only_going || is_going(member)) services.push_back(&*member.service);
   }
-  return nullptr;
-}
-
-bool Supervisor::needs_restarting_service(const Service& service) const {
-  return std::ranges::any_of(members_, [&](const Member& member) {
-    return comes_after(service, *member.service) &&
-           member.service->status().outlook == Status::Outlook::pending;
-  });
-}
-
-bool Supervisor::has_live_dependents(const Service& service) const {
-  return std::ranges::any_of(members_, [&](const Member& member) {
-    const Service& other = *member.service;
-    return comes_after(other, service) && (other.state().wanted || !other.state().is_down());
-  });
-}
-
-bool Supervisor::has_dependents_to_stop(const Service& service, bool is_news) const {
-  return std::ranges::any_of(members_, [&](const Member& member) {
-    const Service& other = *member.service;
-    return comes_after(other, service) && (is_news || (other.state().is_about_to_stop() &&
-                                                       other.status().outlook == Status::Outlook::pending));
-  });
+  return Order(std::move(services));
 }
 
 void Supervisor::emit(const Event& event) const {

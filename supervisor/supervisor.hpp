@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "supervisor/control/project_lock.hpp"
+#include "supervisor/order.hpp"
 #include "supervisor/proxy/proxy.hpp"
 #include "supervisor/service.hpp"
 #include "watcher/autoreload.hpp"
@@ -65,10 +66,8 @@ class Supervisor : Immovable {
   void on_event(Member& member, const Event& event);
   void advance_soon();
   void advance();
-  const Service* awaited_by(const Service& service) const;
-  bool needs_restarting_service(const Service& service) const;
-  bool has_live_dependents(const Service& service) const;
-  bool has_dependents_to_stop(const Service& service, bool is_news) const;
+  bool is_going(const Member& member) const { return member.held_down || member.retired || shutting_down_; }
+  Order order(bool only_going = false) const;
   void emit(const Event& event) const;
 
   Host& host_;

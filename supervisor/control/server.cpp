@@ -113,8 +113,12 @@ void Server::check_waiter(Client& client) {
 
 void Server::reply(Client& client) {
   std::vector<ServiceReport> reports;
-  for (const Service* service : supervisor_.services(client.service))
-    reports.push_back(ServiceReport::from(supervisor_.status_of(*service)));
+  for (const Service* service : supervisor_.services(client.service)) {
+    // A wait that one failure has cut short has no result for the services that are still on their way.
+    const Status status = supervisor_.status_of(*service);
+    if (client.stage != Client::Stage::waiting || status.outlook != Status::Outlook::pending)
+      reports.push_back(ServiceReport::from(status));
+  }
   client.stage = Client::Stage::answered;
   client.stream.write(format_reply(reports));
   client.stream.flush();

@@ -98,6 +98,12 @@ def test_wait_fails_for_a_crash_a_late_child_and_a_failed_dependency(project: Pr
     assert "there are: crash, late, blocked" in project.reloader("wait", "typo").stderr
 
 
+def test_a_failed_wait_says_nothing_of_services_that_are_still_on_their_way(project: Project) -> None:
+    project.write("reloader.toml", f'[service.bad]\ncommand = "false"\n[service.slow]\ncommand = "{CHILD}"')
+    project.run().event("exited")
+    assert project.reloader("wait").stderr == "reloader: bad (failed): exited with code 1\n"
+
+
 def test_one_service_stops_and_comes_back_and_stop_alone_ends_reloader(project: Project) -> None:
     project.write("reloader.toml", f'command = "{CHILD}"\n[service.a]\n[service.b]')
     run = project.run()

@@ -44,6 +44,7 @@ API = """
     http.server.HTTPServer(("127.0.0.1", 0), Handler).serve_forever()
 """
 WORKER = "import time; from client import redis; redis('SET', 'note', '{}'); print('working'); time.sleep(600)"
+SLOW_TO_STOP = "command = \"trap 'sleep 0.1; exit' TERM; echo trapped; sleep 600 & wait\""
 
 
 def services_in(run: Instance, event: str) -> list[str]:
@@ -92,14 +93,34 @@ def test_an_api_a_worker_and_redis_start_in_order_and_stop_in_reverse(each_mode:
 
 @pytest.mark.parametrize("cause", ["touch app.txt", f"{RELOADER} restart", "sed -i '1i env.A = 1' reloader.toml"])
 def test_when_both_restart_the_later_service_stops_first_and_waits_again(project: Project, cause: str) -> None:
-    slow_to_stop = "command = \"trap 'sleep 0.1; exit' TERM; echo trapped; sleep 600 & wait\""
-    project.write("reloader.toml", children(db='ready = "alive:200ms"', api=f'after = "db"\n{slow_to_stop}'))
+    project.write("reloader.toml", children(db='ready = "alive:200ms"', api=f'after = "db"\n{SLOW_TO_STOP}'))
     run = project.run()
     run.line("trapped")
     project.sh(cause)
     run.event("started", service="api", generation=2)
     assert services_in(run, "stopped") == ["api", "db"]
     assert services_in(run, "ready") == ["db", "db"]
+
+
+@pytest.mark.parametrize("builder", ["db", "api", "web"])
+def test_when_all_restart_none_stops_before_the_builds_are_done(project: Project, builder: str) -> None:
+    keys = {"db": "", "api": 'after = "db"', "web": 'after = "api"'}
+    keys[builder] += '\nbuild = "sleep 0.2"'
+    project.write("reloader.toml", children(**{name: f'ready = "alive:1ms"\n{more}' for name, more in keys.items()}))
+    run = project.run()
+    run.event("ready", service="web")
+    project.write("app.txt")
+    run.event("build_finished")
+    assert [run.event("stopped")["service"] for _ in range(3)] == ["web", "api", "db"]
+
+
+def test_services_that_an_edit_removes_stop_in_reverse(project: Project) -> None:
+    project.write("reloader.toml", children(db='ready = "alive:1ms"', api=f'after = "db"\n{SLOW_TO_STOP}'))
+    run = project.run()
+    run.line("trapped")
+    project.write("reloader.toml", children(other=""))
+    run.event("started", service="other")
+    assert services_in(run, "stopped") == ["api", "db"]
 
 
 def test_a_held_port_passes_to_a_renamed_service_and_between_listen_and_proxy(project: Project) -> None:

@@ -10,8 +10,8 @@ namespace {
 TEST_CASE("a second start on a loop does nothing, and polling alone does the job every 500 ms") {
   const Scratch scratch;
   FakeTime time(each_backend());
-  const Watcher& watcher = autoreload::start(time.loop, {.use_events = false});
-  CHECK(&autoreload::start(time.loop, {.check_time = 1ms}) == &watcher);
+  const Watcher* watcher = &autoreload::start(time.loop, {.use_events = false});
+  CHECK(&autoreload::start(time.loop, {.check_time = 1ms}) == watcher);
 
   int reloads = 0;
   autoreload::watch(time.loop, scratch.write("module", "one"));
