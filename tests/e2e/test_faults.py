@@ -94,7 +94,7 @@ def test_a_stepped_wall_clock_changes_nothing(each_mode: Project) -> None:
     library = project.call(*faketime, "printenv", "LD_PRELOAD").stdout.strip()
     run = project.run_child("--env", "LD_PRELOAD=", through=["env", f"LD_PRELOAD={library}", "DONT_FAKE_MONOTONIC=1"])
     for generation, step in enumerate(["+1d", "-1d"], start=2):
-        clock.write_text(step)
+        project.write("../draft", step).rename(clock)  # libfaketime gives up on a half-written file.
         project.write("app.txt", step)
         assert run.start(step).generation == generation
         assert abs(run.event("changed")["time"] - time.time()) > 80_000

@@ -65,6 +65,8 @@ def test_init_writes_a_config_that_works_as_written(
     done = project.reloader("init")
     assert done.returncode == 0 and f"guessed a {kind}" in done.stderr
     run = project.run()
+    # From 1.20 on, Go first has to compile its standard library.
+    run.events.next(lambda event: event["event"] in ("build_finished", "started"), "the first build", deadline=300)
     assert get(run.port()) == "one"
     write_project(project, kind, "two")
     assert project.reloader("wait").returncode == 0
