@@ -16,7 +16,7 @@ def _open(scratch: Path, mode: str) -> Iterator[Project]:
     try:
         project.close()
     finally:
-        for instance in project.instances:
+        for instance in project.instances[-4:]:
             print(instance.transcript())
 
 
