@@ -15,9 +15,10 @@ void Folder::set_views(std::vector<View> views, const Folder* parent) {
   views_ = is_like_parent ? parent->views_ : std::make_shared<const std::vector<View>>(std::move(views));
 }
 
-bool Folder::shows_to(const Audience& audience, std::string_view name) const {
-  return std::ranges::any_of(
-      views(), [&](const View& view) { return view.top->audience == &audience && shows(view, name); });
+bool Folder::shows_to(const Audience& audience, std::string_view name, bool is_folder) const {
+  return std::ranges::any_of(views(), [&](const View& view) {
+    return view.top->audience == &audience && shows(view, name, is_folder);
+  });
 }
 
 bool Folder::shows_to_anyone(std::string_view name, bool is_folder) const {

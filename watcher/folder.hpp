@@ -50,7 +50,7 @@ class Folder {
   bool shows(const View& view, std::string_view name, bool is_folder = false) const {
     return view.wants({view.path_of(path), name, is_folder});
   }
-  bool shows_to(const Audience& audience, std::string_view name) const;
+  bool shows_to(const Audience& audience, std::string_view name, bool is_folder = false) const;
   bool shows_to_anyone(std::string_view name, bool is_folder = false) const;
 
   bool is_missing() const { return watching == Watching::missing; }

@@ -23,7 +23,11 @@ void Links::update(const Folder& folder, const std::string& name, bool is_link, 
   ByName& links = by_folder_[folder.path];
   Followers& followers = links[name];
   for (const auto& old : followers) {
-    if (!is_link && old->resolution().kind != FileKind::missing) old->report(true);
+    if (is_link) {
+      old->follow();
+    } else if (old->counts(old->resolution().kind)) {
+      old->report(true);
+    }
   }
   followers = is_link ? follow(folder, name, followers, rules_changed) : Followers();
   if (followers.empty()) links.erase(name);
@@ -56,7 +60,8 @@ std::vector<std::string> Links::files_of(const Audience& audience) const {
   for (const auto& [folder, links] : by_folder_) {
     for (const auto& [name, followers] : links) {
       for (const auto& link : followers) {
-        if (&link->audience() == &audience && link->resolution().kind == FileKind::file)
+        if (&link->audience() == &audience && link->resolution().kind == FileKind::file &&
+            link->counts(FileKind::file))
           paths.push_back(link->path());
       }
     }
@@ -68,23 +73,26 @@ std::vector<std::string> Links::files_of(const Audience& audience) const {
 Links::Followers Links::follow(const Folder& folder, const std::string& name, Followers& known,
                                bool rules_changed) {
   Followers followers;
-  const bool leads_to_folder = is_folder(join_path(folder.path, name));
+  const std::string real = join_path(folder.path, name);
+  const bool leads_to_folder = is_folder(real);
+  const bool may_be_folder = leads_to_folder || !exists(real);
   for (const View& view : folder.views()) {
     // The limit also lets a ring of linked folders die out once nothing else leads to it.
     const int followed = view.top->links_followed + 1;
-    if (followed > kMostLinks || !folder.shows(view, name, leads_to_folder)) continue;
+    const bool as_file = folder.shows(view, name);
+    const bool is_shown = (as_file && !leads_to_folder) || (may_be_folder && folder.shows(view, name, true));
+    if (followed > kMostLinks || !is_shown) continue;
+    const auto role = as_file ? Target::Role::link : Target::Role::folder_link;
     const std::string path = join_path(view.path_of(folder.path), name);
     const auto same = std::ranges::find_if(known, [&](const auto& link) {
-      return link && &link->audience() == view.top->audience && link->path() == path;
+      return link && &link->audience() == view.top->audience && link->path() == path && link->role() == role;
     });
     if (same != known.end()) {
-      Target& link = *followers.emplace_back(std::move(*same));
-      link.inherit(followed, view.git);
-      link.follow();
+      followers.emplace_back(std::move(*same))->inherit(followed, view.git);
       continue;
     }
-    const Target& link = *followers.emplace_back(std::make_unique<Target>(
-        targets_, *view.top->audience, path, Target::Role::link, followed, view.git));
+    const Target& link = *followers.emplace_back(
+        std::make_unique<Target>(targets_, *view.top->audience, path, role, followed, view.git));
     if (link.resolution().kind == FileKind::file || (leads_to_folder && !rules_changed)) link.report(false);
   }
   return followers;

@@ -109,6 +109,7 @@ bool Suspects::any_for(const Audience& audience, const std::function<bool(const 
     const auto owns = [&](const Target* target) { return &target->audience() == &audience; };
     return folder != nullptr &&
            (folder->shows_to(audience, name_of(real)) ||
+            (item.second.is_new_link && folder->shows_to(audience, name_of(real), true)) ||
             std::ranges::any_of(targets_.ending_at(real), owns)) &&
            test({real, loop_.time() - item.second.raised, item.second.being_written});
   });
@@ -120,7 +121,9 @@ std::optional<TimePoint> Suspects::examine(const std::string& real, Suspect& sus
   if (folder == nullptr) return std::nullopt;
   if (folder->queued) return now + 1ms;  // Its rules may be about to change.
   const FileInfo info = folder->is_missing() ? FileInfo() : inspect(real, folder->is_foreign());
-  if (info.kind == FileKind::link && !folder->views().empty() && !links_.has(*folder, name_of(real))) {
+  suspect.is_new_link =
+      info.kind == FileKind::link && !folder->views().empty() && !links_.has(*folder, name_of(real));
+  if (suspect.is_new_link) {
     if (now < suspect.prodded + kGrace)
       return suspect.prodded + kGrace;  // "ln -f" makes a draft and renames it.
     links_.update(*folder, std::string(name_of(real)), true);
@@ -168,8 +171,8 @@ std::optional<TimePoint> Suspects::await_rest(const std::string& real, Suspect& 
   const Duration still_for = now - suspect.seen_since;
   const Writers writers = find_writers(real);
   const bool has_waited = still_for >= kWriterPatience;
-  const bool is_module = std::ranges::any_of(
-      targets_.ending_at(real), [](const Target* target) { return target->role() != Target::Role::link; });
+  const bool is_module =
+      std::ranges::any_of(targets_.ending_at(real), [](const Target* target) { return target->is_module(); });
   suspect.being_written = writers == Writers::some
                               ? !(is_module && has_waited)
                               : writers == Writers::unknown && suspect.hints.open && !has_waited;
@@ -205,7 +208,7 @@ void Suspects::report(Folder& folder, const Change& change) {
     if (folder.shows(view, name_of(real))) tell(*view.top->audience, view.path_of(real), false);
   }
   for (const Target* target : targets_.ending_at(real)) {
-    tell(target->audience(), target->path(), target->role() != Target::Role::link);
+    if (target->counts(FileKind::file)) tell(target->audience(), target->path(), target->is_module());
   }
   if (name_of(real) == ".gitignore") index_.enqueue(folder);
   if (folder.is_polled() && std::ranges::count(recently_changed_, real) == 0) {

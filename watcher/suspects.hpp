@@ -63,6 +63,7 @@ class Suspects {
     TimePoint prodded;  ///< The last event that might have been its close.
     Stamp seen;
     TimePoint seen_since;
+    bool is_new_link = false;
     bool being_written = false;
     bool outwaited = false;  ///< It counts although it is still open.
   };

@@ -45,16 +45,16 @@ void Target::inherit(int links_followed, const GitRules& inherited) {
 
 void Target::report(bool removed) const {
   // What a program writes when it makes or moves a symlink is the link, not the file at its end.
-  audience_.tell({path_, resolution_.hops.empty() ? resolution_.real : resolution_.hops.front(),
-                  role_ != Role::link, removed ? Change::What::removed : Change::What::written});
+  audience_.tell({path_, resolution_.hops.empty() ? resolution_.real : resolution_.hops.front(), is_module(),
+                  removed ? Change::What::removed : Change::What::written});
 }
 
 void Target::follow() {
   // Each new stretch of the way can change before its watch is in place, so look until it holds still.
   for (Resolution now = resolve_path(path_); now != resolution_; now = resolve_path(path_)) {
     const bool moved = now.real != resolution_.real;
-    const bool was_there = resolution_.kind != FileKind::missing;
-    const bool is_there = now.kind != FileKind::missing;
+    const bool was_there = counts(resolution_.kind);
+    const bool is_there = counts(now.kind);
     settle_on(std::move(now));
     if (moved && (is_there || (was_there && role_ != Role::code))) report(!is_there);
     if (moved && resolution_.kind == FileKind::file) {
@@ -109,7 +109,7 @@ void Targets::follow_through(std::string_view real, bool below_too) {
 void Targets::check() {
   std::vector<Target*> targets;
   for (const auto& [real, target] : pins_) {
-    if (real == target->resolution().real && target->role() != Target::Role::link) {
+    if (real == target->resolution().real && target->is_module()) {
       targets.push_back(target);
     }
   }

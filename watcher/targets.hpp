@@ -16,10 +16,11 @@ class Targets;
 class Target : Immovable {
  public:
   enum class Role {
-    code,  ///< An executable or library. Its absence is no change: it is being linked.
-    data,  ///< Any other module.
-    root,  ///< Named by `watch`: a module if it is a file, the top of a tree if a folder.
-    link,  ///< A symlink inside a tree.
+    code,         ///< An executable or library. Its absence is no change: it is being linked.
+    data,         ///< Any other module.
+    root,         ///< Named by `watch`: a module if it is a file, the top of a tree if a folder.
+    link,         ///< A symlink inside a tree.
+    folder_link,  ///< One whose name the rules let through only for a folder.
   };
 
   /// What is there now is first sight, not a change.
@@ -29,6 +30,11 @@ class Target : Immovable {
 
   const std::string& path() const { return path_; }
   Role role() const { return role_; }
+  bool is_module() const { return role_ != Role::link && role_ != Role::folder_link; }
+  /// Whether it matters what is at its end, if that is of this kind.
+  bool counts(FileKind kind) const {
+    return role_ == Role::folder_link ? kind == FileKind::folder : kind != FileKind::missing;
+  }
   Audience& audience() const { return audience_; }
   const Resolution& resolution() const { return resolution_; }
   /// Null unless it is a root or a link that leads to a folder.

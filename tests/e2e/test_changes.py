@@ -129,6 +129,20 @@ def test_symlinks_are_followed_out_of_the_project_and_when_they_move(each_mode: 
     project.expect_no_restart(run, start)
 
 
+def test_with_ext_a_linked_folder_is_followed_through_a_time_when_it_is_missing(each_mode: Project) -> None:
+    project = each_mode
+    project.write("../v1/app.txt", "one")
+    project.sh("ln -s ../v1 lib; ln -s ../notes notes")
+    run = project.run_child("-e", "txt", "--env", "SHOW=lib/app.txt", content=None)
+    project.sh("ln -sfn ../v2 lib")
+    run.start("")
+    for text in ("two", "three"):
+        project.write("../v2/app.txt", text)
+        start = run.start(text)
+    project.write("../notes", "a file after all, and not a .txt")
+    project.expect_no_restart(run, start)
+
+
 def test_a_watched_path_that_does_not_exist_yet_is_waited_for(each_mode: Project) -> None:
     run = each_mode.run_child("-w", "later/src", "-w", "conf.yaml")
     run.notice("later/src does not exist yet")

@@ -40,6 +40,16 @@ def test_the_draft_of_a_replaced_symlink_is_no_change(project: Project, target: 
     project.expect_no_restart(run)
 
 
+def test_a_new_linked_folder_and_a_save_are_one_restart(project: Project) -> None:
+    project.write("../lib/a.txt")
+    run = project.run_child("-e", "txt")
+    (project.root / "lib").symlink_to("../lib")
+    project.write("app.txt", "two")
+    start = run.start()
+    assert start.changed == ["app.txt", "lib", "lib/a.txt"]
+    project.expect_no_restart(run, start)
+
+
 def test_a_writer_that_pauses_in_mid_file_starts_no_child_on_half(each_mode: Project) -> None:
     run = each_mode.run_child()
     with open(each_mode.root / "app.txt", "w") as file:
