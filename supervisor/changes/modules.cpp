@@ -141,6 +141,12 @@ Modules::Findings Modules::discover(const std::vector<pid_t>& processes) {
         continue;
       if (add_loaded(path, Target::Role::code) && deleted && path != executable_real_)
         findings.replaced.push_back(path);
+      // /proc names the file, but the loader went by a link such as libx.so.1, which a new version takes
+      // over.
+      for (std::string link = path; contains(name_of(link), ".so.");) {
+        link.erase(link.rfind('.'));
+        if (!loaded_.contains(link) && read_link(link)) add_loaded(link, Target::Role::code);
+      }
     }
   }
   return findings;

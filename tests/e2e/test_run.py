@@ -40,6 +40,19 @@ def test_a_rebuilt_library_outside_the_project_restarts_through_a_wrapper(each_m
     assert get(run.port()) == "two"
 
 
+def test_a_new_version_that_takes_over_a_librarys_link_restarts(each_mode: Project) -> None:
+    project = each_mode
+    for version, answer in enumerate(["one", "two"]):
+        say_in_cpp(project, answer, "../lib/answer.cpp")
+        project.sh(f"cd ../lib; c++ -shared -fPIC answer.cpp -Wl,-soname,liba.so.1 -o liba.so.1.{version}")
+    project.sh("ln -s liba.so.1.0 ../lib/liba.so.1")
+    project.sh(f"c++ {LINK_SERVER} ../lib/liba.so.1 -Wl,-rpath,{project.outside}/lib -o server")
+    run = project.run("--", "./server")
+    assert get(run.port()) == "one"
+    project.sh("ln -sf liba.so.1.1 ../lib/liba.so.1")
+    assert get(run.port()) == "two"
+
+
 def test_tornado_waits_at_a_syntax_error_and_comes_back_with_the_fix(each_mode: Project) -> None:
     project = each_mode
     write_apps(project)
