@@ -129,6 +129,8 @@ void AcceptHandler::accept() {
   Fd connection(::accept4(listener_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
   if (connection) {
     on_connection_(std::move(connection));
+  } else if (errno == EINVAL) {
+    ::listen(listener_.get(), SOMAXCONN);  // A process that shares the socket has shut it down.
   } else if (errno == EMFILE || errno == ENFILE) {
     // The connection stays queued, and would wake the loop without end.
     listener_.wait_for({});

@@ -31,11 +31,9 @@ bool Order::must_wait_to_start(const Service& service) const {
 bool Order::must_wait_to_stop(const Service& service, bool is_news) const {
   const auto goes_first = [&](const Service* other) {
     if (is_news) return comes_after(*other, service) || comes_after(service, *other);
-    const lifecycle::State& state = other->state();
-    return comes_after(*other, service) && is_pending(*other) &&
-           (state.is_about_to_stop() || state.builds_for_restart());
+    return comes_after(*other, service) && is_pending(*other) && other->state().is_about_to_stop();
   };
-  return std::ranges::any_of(services_, goes_first) || awaits_build(service);
+  return std::ranges::any_of(services_, goes_first) || build_awaited_by(service) != nullptr;
 }
 
 bool Order::has_live_dependents(const Service& service) const {
@@ -44,18 +42,21 @@ bool Order::has_live_dependents(const Service& service) const {
   });
 }
 
-/// Stopped now, it would be down until a service that it needs, however indirectly, has been built.
-bool Order::awaits_build(const Service& service) const {
+const Service* Order::build_awaited_by(const Service& service) const {
+  for (const Service* other : services_) {
+    if (comes_after(*other, service) && other->state().builds_for_restart()) return other;
+  }
+  // Stopped now, it would be down until a service that it needs, however indirectly, has been built.
   std::vector<const Service*> needed{&service};
   for (std::size_t at = 0; at < needed.size(); ++at) {
     for (const Service* other : services_) {
       if (!comes_after(*needed[at], *other) || !is_pending(*other) || std::ranges::count(needed, other) > 0)
         continue;
-      if (other->state().builds_for_restart()) return true;
+      if (other->state().builds_for_restart()) return other;
       needed.push_back(other);
     }
   }
-  return false;
+  return nullptr;
 }
 
 }  // namespace reloader

@@ -18,12 +18,12 @@ class Order {
   /// Whether the old child should stay for now, because others are restarting too. They may not have heard
   /// yet of a change that `is_news`.
   bool must_wait_to_stop(const Service& service, bool is_news) const;
+  /// The service whose build must end before this one stops, if any.
+  const Service* build_awaited_by(const Service& service) const;
   /// Whether any of the services comes after this one, and is not down for good.
   bool has_live_dependents(const Service& service) const;
 
  private:
-  bool awaits_build(const Service& service) const;
-
   std::vector<const Service*> services_;
 };
 

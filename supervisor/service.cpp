@@ -104,7 +104,8 @@ void Service::post(lifecycle::Input input) {
       // The files are looked at only if there is work, and last of all, so that the answer is fresh.
       step(inputs_.front(), Calm::unsettled);
       if (feed_ && state_.has_work()) feed_->catch_up();
-      const bool is_news = !std::holds_alternative<input::Calmer>(inputs_.front());
+      const auto* change = std::get_if<input::Changed>(&inputs_.front());
+      const bool is_news = change != nullptr && change->demand != lifecycle::Demand{};
       if (state_.has_work() && inputs_.size() == 1) step(input::Calmer{}, assess_files(is_news));
     } catch (const std::exception& error) {
       narrator_.notify(Level::error, error.what());

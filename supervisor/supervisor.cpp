@@ -78,8 +78,7 @@ void Supervisor::set_up(Member& member, const ServiceSettings& settings) {
           .is_original = !has_applied_,
           .emit = [this, &member](const Event& event) { on_event(member, event); },
           .must_wait_to_start = [this, &member] { return order().must_wait_to_start(*member.service); },
-          .must_wait_to_stop =
-              [this, &member](bool is_news) { return order().must_wait_to_stop(*member.service, is_news); },
+          .must_wait_to_stop = [this, &member](bool is_news) { return must_wait_to_stop(member, is_news); },
           .drain = [&member](const Callback& done) { member.proxy ? member.proxy->drain(done) : done(); },
       },
       settings);
@@ -99,6 +98,18 @@ void Supervisor::give_proxy(Member& member, std::list<std::unique_ptr<Proxy>>& s
   }
   member.proxy->configure(settings);
   member.proxy->observe({{}, 0, member.service->status()});
+}
+
+bool Supervisor::must_wait_to_stop(Member& member, bool is_news) {
+  const Service& service = *member.service;
+  const Order all = order();
+  const Service* builder = all.build_awaited_by(service);
+  const std::string name = builder != nullptr ? builder->settings().name : "";
+  if (std::exchange(member.awaited_build, name) != name && builder != nullptr) {
+    emit({service.settings().name, service.state().generation,
+          event::Notice{Level::info, fmt::format("old code runs until the build of {} has ended", name)}});
+  }
+  return all.must_wait_to_stop(service, is_news);
 }
 
 void Supervisor::relabel() {

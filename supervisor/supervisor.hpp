@@ -56,12 +56,14 @@ class Supervisor : Immovable {
     std::optional<ProjectLock> lock;
     std::unique_ptr<Proxy> proxy;
     std::optional<Service> service;
-    bool held_down = false;  ///< By `reloader stop SERVICE`.
-    bool retired = false;    ///< No longer in the configuration.
+    std::string awaited_build;  ///< The service whose build holds up its restart.
+    bool held_down = false;     ///< By `reloader stop SERVICE`.
+    bool retired = false;       ///< No longer in the configuration.
   };
 
   void set_up(Member& member, const ServiceSettings& settings);
   void give_proxy(Member& member, std::list<std::unique_ptr<Proxy>>& spare);
+  bool must_wait_to_stop(Member& member, bool is_news);
   void relabel();
   void on_event(Member& member, const Event& event);
   void advance_soon();

@@ -110,8 +110,31 @@ def test_when_all_restart_none_stops_before_the_builds_are_done(project: Project
     run = project.run()
     run.event("ready", service="web")
     project.write("app.txt")
+    run.notice(f"old code runs until the build of {builder} has ended")
     run.event("build_finished")
     assert [run.event("stopped")["service"] for _ in range(3)] == ["web", "api", "db"]
+
+
+def test_a_service_that_keeps_writing_its_own_file_still_gets_its_turn_to_restart(project: Project) -> None:
+    writer = "command = 'while echo $$ > state; do sleep 0.002; done'\nready = 'alive:1s'"
+    project.write("reloader.toml", children(db=writer, api=f'after = "db"\n{SLOW_TO_STOP}'))
+    run = project.run()
+    run.line("trapped")
+    run.event("started", service="api")
+    project.write("app.txt")
+    run.event("started", service="api")
+
+
+def test_a_proxy_repairs_a_socket_that_the_last_server_shuts_down(project: Project) -> None:
+    port = free_port()
+    spoil = "signal.signal(signal.SIGTERM, lambda *_: sys.exit(socket.socket(fileno=3).shutdown(2)))"
+    project.write("old.py", f"import signal, socket, sys, time; {spoil}; print('armed'); time.sleep(600)")
+    project.write("reloader.toml", f'command = "{PYTHON} old.py"\nlisten = {port}')
+    run = project.run()
+    run.line("armed")
+    project.write("reloader.toml", f'command = "{SERVER}"\nproxy = {port}')
+    run.event("ready", generation=2)
+    assert get(port) == ""
 
 
 def test_services_that_an_edit_removes_stop_in_reverse(project: Project) -> None:
