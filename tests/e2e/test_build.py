@@ -199,7 +199,7 @@ def test_the_reload_signal_replaces_a_restart_except_for_a_new_environment(proje
         import signal, time
         signal.signal(signal.SIGHUP, lambda *_: print("reread", open("app.txt").read()))
         print("up")
-        time.sleep(600)
+        while True: time.sleep(0.02)
         """,
     )
     project.write("vars", "A=1")

@@ -12,7 +12,7 @@ SLOW_SERVER = """
     import os, signal, socket, sys, time
     signal.signal(signal.SIGTERM, lambda *_: (time.sleep(0.3), sys.exit(0)))
     listener = socket.create_server(("127.0.0.1", int(os.environ["PORT"])))
-    time.sleep(600)
+    while True: time.sleep(0.02)
 """
 
 # The command, a child that ignores SIGTERM, and a daemon that does. Each start names who outlived the last.

@@ -128,7 +128,7 @@ def test_a_service_that_keeps_writing_its_own_file_still_gets_its_turn_to_restar
 def test_a_proxy_repairs_a_socket_that_the_last_server_shuts_down(project: Project) -> None:
     port = free_port()
     spoil = "signal.signal(signal.SIGTERM, lambda *_: sys.exit(socket.socket(fileno=3).shutdown(2)))"
-    project.write("old.py", f"import signal, socket, sys, time; {spoil}; print('armed'); time.sleep(600)")
+    project.write("old.py", f"import signal, socket, sys, time; {spoil}; print('armed')\nwhile True: time.sleep(0.02)")
     project.write("reloader.toml", f'command = "{PYTHON} old.py"\nlisten = {port}')
     run = project.run()
     run.line("armed")

@@ -124,7 +124,7 @@ def test_the_child_sees_a_terminal_and_its_resizing(project: Project, terminal: 
         show = lambda *_: os.write(1, b"columns %d\\n" % os.get_terminal_size(1).columns)
         signal.signal(signal.SIGWINCH, show)
         show()
-        time.sleep(600)
+        while True: time.sleep(0.02)
         """,
     )
     terminal.type(f"$R run {options} -- {PYTHON} app.py\n")

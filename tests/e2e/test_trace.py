@@ -15,7 +15,7 @@ PYTHON_FILES = {
         import used, shared
         signal.signal(signal.SIGUSR2, lambda *_: print("lazy " + __import__("lazy").WORD))
         print(f"loaded {used.WORD} {shared.WORD}")
-        time.sleep(600)
+        while True: time.sleep(0.02)  # Python sleeps through a signal that comes just before a sleep.
     """,
 }
 NODE_FILES = {
