@@ -5,19 +5,21 @@
 #include "watcher/path.hpp"
 
 namespace reloader {
+namespace {
 
-void Links::update(const Folder& folder, const Listing& listing, bool rules_changed) {
-  std::vector<std::string> gone;
-  if (const auto known = by_folder_.find(folder.path); known != by_folder_.end()) {
-    for (const auto& [name, followers] : known->second) {
-      if (listing.kind_of(name) != FileKind::link) gone.push_back(name);
-    }
-  }
-  for (const auto& [name, kind] : listing.items()) {
-    if (kind == FileKind::link) update(folder, name, true, rules_changed);
-  }
-  for (const std::string& name : gone) update(folder, name, false);
+/// What the symlink of this name is to a view; nothing if the view does not follow it.
+std::optional<Target::Role> role_in(const View& view, const Folder& folder, std::string_view name) {
+  // The limit also lets a ring of linked folders die out once nothing else leads to it.
+  if (view.top->links_followed >= kMostLinks) return std::nullopt;
+  const std::string real = join_path(folder.path, name);
+  const bool as_file = folder.shows(view, name);
+  const bool as_folder = folder.shows(view, name, true);
+  if (as_file && (as_folder || !is_folder(real))) return Target::Role::link;
+  if (as_folder && (is_folder(real) || !exists(real))) return Target::Role::folder_link;
+  return std::nullopt;
 }
+
+}  // namespace
 
 void Links::update(const Folder& folder, const std::string& name, bool is_link, bool rules_changed) {
   ByName& links = by_folder_[folder.path];
@@ -34,9 +36,25 @@ void Links::update(const Folder& folder, const std::string& name, bool is_link, 
   if (links.empty()) by_folder_.erase(folder.path);
 }
 
+void Links::drop_missing(const Folder& folder, const Listing& listing) {
+  const auto known = by_folder_.find(folder.path);
+  if (known == by_folder_.end()) return;
+  std::vector<std::string> gone;
+  for (const auto& [name, followers] : known->second) {
+    if (listing.kind_of(name) != FileKind::link) gone.push_back(name);
+  }
+  for (const std::string& name : gone) update(folder, name, false);
+}
+
 bool Links::has(const Folder& folder, std::string_view name) const {
   const auto links = by_folder_.find(folder.path);
   return links != by_folder_.end() && links->second.contains(name);
+}
+
+bool Links::is_new(const Folder& folder, std::string_view name) const {
+  return !has(folder, name) && std::ranges::any_of(folder.views(), [&](const View& view) {
+    return role_in(view, folder, name).has_value();
+  });
 }
 
 void Links::check(const Folder& folder) {
@@ -73,16 +91,10 @@ std::vector<std::string> Links::files_of(const Audience& audience) const {
 Links::Followers Links::follow(const Folder& folder, const std::string& name, Followers& known,
                                bool rules_changed) {
   Followers followers;
-  const std::string real = join_path(folder.path, name);
-  const bool leads_to_folder = is_folder(real);
-  const bool may_be_folder = leads_to_folder || !exists(real);
   for (const View& view : folder.views()) {
-    // The limit also lets a ring of linked folders die out once nothing else leads to it.
+    const std::optional<Target::Role> role = role_in(view, folder, name);
+    if (!role) continue;
     const int followed = view.top->links_followed + 1;
-    const bool as_file = folder.shows(view, name);
-    const bool is_shown = (as_file && !leads_to_folder) || (may_be_folder && folder.shows(view, name, true));
-    if (followed > kMostLinks || !is_shown) continue;
-    const auto role = as_file ? Target::Role::link : Target::Role::folder_link;
     const std::string path = join_path(view.path_of(folder.path), name);
     const auto same = std::ranges::find_if(known, [&](const auto& link) {
       return link && &link->audience() == view.top->audience && link->path() == path && link->role() == role;
@@ -92,8 +104,9 @@ Links::Followers Links::follow(const Folder& folder, const std::string& name, Fo
       continue;
     }
     const Target& link = *followers.emplace_back(
-        std::make_unique<Target>(targets_, *view.top->audience, path, role, followed, view.git));
-    if (link.resolution().kind == FileKind::file || (leads_to_folder && !rules_changed)) link.report(false);
+        std::make_unique<Target>(targets_, *view.top->audience, path, *role, followed, view.git));
+    const FileKind end = link.resolution().kind;
+    if (end == FileKind::file || (end == FileKind::folder && !rules_changed)) link.report(false);
   }
   return followers;
 }

@@ -16,11 +16,14 @@ class Links {
  public:
   explicit Links(Targets& targets) : targets_(targets) {}
 
-  /// Brings a whole folder up to date. What new rules have uncovered is no change.
-  void update(const Folder& folder, const Listing& listing, bool rules_changed);
   /// Brings one name up to date, so that an event costs the same however many links lie beside it.
+  /// What new rules have uncovered is no change.
   void update(const Folder& folder, const std::string& name, bool is_link, bool rules_changed = false);
+  /// Gives up the folder's links that are not in `listing`.
+  void drop_missing(const Folder& folder, const Listing& listing);
   bool has(const Folder& folder, std::string_view name) const;
+  /// Whether the symlink of this name should be followed, and is not yet.
+  bool is_new(const Folder& folder, std::string_view name) const;
 
   /// Does by stat what events would do.
   void check(const Folder& folder);

@@ -121,8 +121,7 @@ std::optional<TimePoint> Suspects::examine(const std::string& real, Suspect& sus
   if (folder == nullptr) return std::nullopt;
   if (folder->queued) return now + 1ms;  // Its rules may be about to change.
   const FileInfo info = folder->is_missing() ? FileInfo() : inspect(real, folder->is_foreign());
-  suspect.is_new_link =
-      info.kind == FileKind::link && !folder->views().empty() && !links_.has(*folder, name_of(real));
+  suspect.is_new_link = info.kind == FileKind::link && links_.is_new(*folder, name_of(real));
   if (suspect.is_new_link) {
     if (now < suspect.prodded + kGrace)
       return suspect.prodded + kGrace;  // "ln -f" makes a draft and renames it.

@@ -109,14 +109,14 @@ void Walk::refresh(Folder& folder) {
   const bool views_changed = !std::ranges::equal(views, folder.views());
   folder.set_views(std::move(views), parent);
   update_files(folder, listing);
-  links_.update(folder, listing, views_changed);
+  update_links(folder, listing, views_changed);
   update_subfolders(folder, listing, views_changed);
 }
 
 void Walk::lose(Folder& folder) {
   // The views stay until each file has been given up: the folder may be back in a moment.
   index_.mark_missing(folder);
-  links_.update(folder, Listing(Fd()), false);
+  links_.drop_missing(folder, Listing(Fd()));
   doubt_all_in(folder);
 }
 
@@ -189,6 +189,18 @@ void Walk::update_files(Folder& folder, const Listing& listing) {
   folder.files = std::move(files);
   folder.files.shrink_to_fit();
   enforce_limit(added);
+}
+
+void Walk::update_links(const Folder& folder, const Listing& listing, bool views_changed) {
+  for (const auto& [name, kind] : listing.items()) {
+    if (kind != FileKind::link) continue;
+    if (views_changed || links_.has(folder, name)) {
+      links_.update(folder, name, true, views_changed);
+    } else if (links_.is_new(folder, name)) {
+      suspects_.raise(join_path(folder.path, name));  // It may be a draft.
+    }
+  }
+  links_.drop_missing(folder, listing);
 }
 
 void Walk::update_subfolders(const Folder& folder, const Listing& listing, bool views_changed) {

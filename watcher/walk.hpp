@@ -39,6 +39,7 @@ class Walk {
   void doubt_all_in(Folder& folder);
   std::vector<View> inherited_views(const Folder& folder);
   void update_files(Folder& folder, const Listing& listing);
+  void update_links(const Folder& folder, const Listing& listing, bool views_changed);
   void update_subfolders(const Folder& folder, const Listing& listing, bool views_changed);
   void enforce_limit(std::size_t added);
 

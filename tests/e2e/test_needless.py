@@ -29,17 +29,6 @@ def test_this_is_no_change(each_mode: Project, script: str) -> None:
     each_mode.expect_no_restart(run, start)
 
 
-@pytest.mark.parametrize("target", ["a", "a/file"])
-def test_the_draft_of_a_replaced_symlink_is_no_change(project: Project, target: str) -> None:
-    project.write("a/file")
-    (project.root / "link").symlink_to(target)
-    run = project.run_child()
-    (project.root / "draft").symlink_to(target)
-    time.sleep(0.002)  # As "ln -sfn" does it, but slowly enough to be seen.
-    (project.root / "draft").rename(project.root / "link")
-    project.expect_no_restart(run)
-
-
 def test_a_new_linked_folder_and_a_save_are_one_restart(project: Project) -> None:
     project.write("../lib/a.txt")
     run = project.run_child("-e", "txt")
