@@ -33,6 +33,9 @@ if(RELOADER_SANITIZE)
   target_compile_options(reloader_options INTERFACE
     -fsanitize=${RELOADER_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   target_link_options(reloader_options INTERFACE -fsanitize=${RELOADER_SANITIZE})
+  # Only here, so that the ordinary build still finds a missing #include.
+  target_precompile_headers(reloader_options INTERFACE
+    <algorithm> <chrono> <fmt/format.h> <functional> <map> <memory> <optional> <set> <string> <vector>)
 endif()
 
 find_package(Boost 1.74 CONFIG REQUIRED)

@@ -33,3 +33,6 @@ foreach(file IN LISTS e2e_files)
   add_test(NAME ${name} COMMAND ${RELOADER_PYTHON} -B -m pytest -q ${file} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT RELOADER_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 900)
 endforeach()
+
+# The longest start first, so that none runs alone at the end.
+set_tests_properties(unit e2e_changes e2e_control e2e_needless e2e_proxy PROPERTIES COST 60)

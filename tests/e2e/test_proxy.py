@@ -7,6 +7,7 @@ import re
 import resource
 import socket
 import struct
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,6 +76,8 @@ def test_through_100_restarts_no_request_fails_repeats_or_meets_old_code(project
     door = open_door(project, *settings, "--debounce", "2ms", "--", SERVER)
     with Load(door.port) as load:
         for version in range(1, 101):
+            if version % 23 == 0:
+                time.sleep(0.4)  # After 20 saves in step with its starts, reloader suspects a loop and slows down.
             project.write("app.txt", str(version))
             door.run.event("ready")
             eventually(lambda: load.requests and load.requests[-1].answer == str(version), "the new answer")
