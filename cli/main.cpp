@@ -1,10 +1,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "cli/commands.hpp"
-#include "cli/output.hpp"
-#include "loop/signalfd.hpp"
-#include "supervisor/control/project_lock.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/log/output.hpp"
+#include "loop/signals.hpp"
+#include "supervisor/instance/project_lock.hpp"
 
 namespace reloader {
 namespace {

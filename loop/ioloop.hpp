@@ -8,8 +8,8 @@
 #include <mutex>
 #include <vector>
 
-#include "loop/fd.hpp"
-#include "loop/poller.hpp"
+#include "loop/base/fd.hpp"
+#include "loop/pollers/poller.hpp"
 
 namespace reloader {
 

@@ -1,6 +1,6 @@
 #include "supervisor/settings.hpp"
 
-#include "watcher/path.hpp"
+#include "loop/base/path.hpp"
 
 namespace reloader {
 

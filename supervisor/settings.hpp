@@ -7,7 +7,7 @@
 
 #include "supervisor/process/command.hpp"
 #include "supervisor/ready/probe.hpp"
-#include "watcher/selection.hpp"
+#include "watcher/rules/selection.hpp"
 
 namespace reloader {
 

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "supervisor/control/project_lock.hpp"
-#include "supervisor/order.hpp"
+#include "supervisor/instance/project_lock.hpp"
 #include "supervisor/proxy/proxy.hpp"
-#include "supervisor/service.hpp"
+#include "supervisor/service/service.hpp"
+#include "supervisor/start_order.hpp"
 #include "watcher/autoreload.hpp"
 
 namespace reloader {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "watcher/path.hpp"
+#include "loop/base/path.hpp"
 
 namespace reloader {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "watcher/audit.hpp"
-#include "watcher/walk.hpp"
+#include "watcher/detect/poll_scan.hpp"
+#include "watcher/tree/walk.hpp"
 
 namespace reloader {
 

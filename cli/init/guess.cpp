@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <sstream>
 
-#include "loop/text.hpp"
+#include "loop/base/path.hpp"
+#include "loop/base/text.hpp"
 #include "supervisor/process/command.hpp"
-#include "watcher/listing.hpp"
-#include "watcher/path.hpp"
+#include "watcher/fs/listing.hpp"
 
 namespace reloader {
 namespace {

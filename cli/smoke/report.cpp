@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "loop/text.hpp"
+#include "loop/base/text.hpp"
 
 namespace reloader {
 

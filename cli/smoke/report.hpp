@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "loop/time.hpp"
+#include "loop/base/time.hpp"
 
 namespace reloader {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "cli/options.hpp"
+#include "cli/config/options.hpp"
 #include "cli/smoke/report.hpp"
 #include "supervisor/supervisor.hpp"
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "supervisor/access/tracer.hpp"
 #include "supervisor/process/environment.hpp"
-#include "watcher/trace/tracer.hpp"
 #include "watcher/watcher.hpp"
 
 namespace reloader {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "supervisor/changes/triage.hpp"
-#include "watcher/builtin_rules.hpp"
-#include "watcher/path.hpp"
+#include "loop/base/path.hpp"
+#include "supervisor/changes/change_policy.hpp"
+#include "watcher/rules/builtin_rules.hpp"
 
 namespace reloader {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "watcher/path.hpp"
+#include "loop/base/path.hpp"
 
 namespace reloader {
 

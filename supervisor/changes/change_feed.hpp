@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "supervisor/access/inputs.hpp"
 #include "supervisor/changes/build_record.hpp"
-#include "supervisor/changes/footprint.hpp"
+#include "supervisor/changes/change_policy.hpp"
 #include "supervisor/changes/gate.hpp"
-#include "supervisor/changes/loop_guard.hpp"
-#include "supervisor/changes/triage.hpp"
+#include "supervisor/changes/restart_backoff.hpp"
 
 namespace reloader {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "supervisor/changes/modules.hpp"
+#include "supervisor/access/declared_inputs.hpp"
 
 namespace reloader {
 

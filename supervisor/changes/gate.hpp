@@ -4,8 +4,8 @@
 #include <string>
 
 #include "supervisor/changes/authorship.hpp"
-#include "supervisor/lifecycle.hpp"
-#include "watcher/settle.hpp"
+#include "supervisor/changes/debounce.hpp"
+#include "supervisor/service/lifecycle.hpp"
 
 namespace reloader {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "supervisor/control/runtime_folder.hpp"
-#include "watcher/path.hpp"
+#include "loop/base/path.hpp"
+#include "supervisor/instance/runtime_folder.hpp"
 
 namespace reloader::control {
 namespace {

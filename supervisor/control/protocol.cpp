@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "loop/text.hpp"
+#include "loop/base/text.hpp"
 
 namespace reloader::control {
 namespace {

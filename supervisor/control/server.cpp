@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "loop/text.hpp"
+#include "loop/base/text.hpp"
 
 namespace reloader::control {
 namespace {

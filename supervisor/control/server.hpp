@@ -3,9 +3,9 @@
 #include <list>
 #include <memory>
 
-#include "loop/iostream.hpp"
+#include "loop/net/iostream.hpp"
 #include "supervisor/control/protocol.hpp"
-#include "supervisor/control/runtime_folder.hpp"
+#include "supervisor/instance/runtime_folder.hpp"
 #include "supervisor/supervisor.hpp"
 
 namespace reloader::control {

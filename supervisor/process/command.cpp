@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "loop/fd.hpp"
-#include "loop/text.hpp"
+#include "loop/base/fd.hpp"
+#include "loop/base/path.hpp"
+#include "loop/base/text.hpp"
 #include "supervisor/process/shell_text.hpp"
-#include "watcher/path.hpp"
 
 namespace reloader {
 

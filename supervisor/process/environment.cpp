@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cctype>
 
-#include "loop/fd.hpp"
-#include "loop/text.hpp"
-#include "watcher/path.hpp"
+#include "loop/base/fd.hpp"
+#include "loop/base/path.hpp"
+#include "loop/base/text.hpp"
 
 namespace reloader {
 namespace {

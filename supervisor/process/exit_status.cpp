@@ -5,7 +5,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "loop/text.hpp"
+#include "loop/base/text.hpp"
 
 namespace reloader {
 

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "supervisor/process/capture.hpp"
 #include "supervisor/process/command.hpp"
 #include "supervisor/process/exit_status.hpp"
 #include "supervisor/process/keeper.hpp"
-#include "supervisor/process/terminal.hpp"
+#include "supervisor/terminal/capture.hpp"
+#include "supervisor/terminal/terminal.hpp"
 
 namespace reloader {
 

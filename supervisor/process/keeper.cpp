@@ -10,11 +10,11 @@
 #include <cerrno>
 #include <set>
 
-#include "loop/signalfd.hpp"
-#include "loop/text.hpp"
+#include "loop/base/text.hpp"
+#include "loop/signals.hpp"
 #include "supervisor/process/procfs.hpp"
 #include "supervisor/process/spared.hpp"
-#include "watcher/listing.hpp"
+#include "watcher/fs/listing.hpp"
 
 namespace reloader::keeper {
 namespace {

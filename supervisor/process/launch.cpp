@@ -9,8 +9,8 @@
 #include <charconv>
 #include <csignal>
 
-#include "loop/fd.hpp"
-#include "loop/subprocess.hpp"
+#include "loop/base/fd.hpp"
+#include "loop/base/subprocess.hpp"
 
 namespace reloader {
 namespace {

@@ -10,9 +10,9 @@
 #include <cstring>
 #include <set>
 
-#include "loop/text.hpp"
-#include "watcher/listing.hpp"
-#include "watcher/resolution.hpp"
+#include "loop/base/text.hpp"
+#include "watcher/fs/link_resolution.hpp"
+#include "watcher/fs/listing.hpp"
 
 namespace reloader::procfs {
 namespace {

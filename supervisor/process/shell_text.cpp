@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "loop/text.hpp"
+#include "loop/base/text.hpp"
 
 namespace reloader {
 namespace {

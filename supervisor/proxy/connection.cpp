@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "loop/text.hpp"
+#include "loop/base/text.hpp"
+#include "supervisor/http/websocket.hpp"
 #include "supervisor/proxy/pages.hpp"
-#include "supervisor/proxy/websocket.hpp"
 
 namespace reloader {
 namespace {

@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "loop/text.hpp"
+#include "loop/base/text.hpp"
 #include "supervisor/proxy/pages.hpp"
 
 namespace reloader {

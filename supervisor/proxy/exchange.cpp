@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "loop/text.hpp"
+#include "loop/base/text.hpp"
 #include "supervisor/proxy/content_policy.hpp"
 #include "supervisor/proxy/pages.hpp"
 

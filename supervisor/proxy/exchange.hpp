@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "loop/iostream.hpp"
-#include "loop/netutil.hpp"
-#include "supervisor/proxy/http_parser.hpp"
+#include "loop/net/iostream.hpp"
+#include "loop/net/netutil.hpp"
+#include "supervisor/http/parser.hpp"
 #include "supervisor/proxy/page_rewriter.hpp"
 
 namespace reloader {

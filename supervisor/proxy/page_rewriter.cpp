@@ -6,8 +6,8 @@
 #include <array>
 #include <utility>
 
-#include "loop/fd.hpp"
-#include "loop/text.hpp"
+#include "loop/base/fd.hpp"
+#include "loop/base/text.hpp"
 
 namespace reloader {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "supervisor/proxy/http_head.hpp"
+#include "supervisor/http/head.hpp"
 
 namespace reloader {
 

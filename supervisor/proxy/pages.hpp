@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "supervisor/proxy/http_head.hpp"
+#include "supervisor/http/head.hpp"
 
 /// What the proxy serves by itself.
 namespace reloader::pages {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "loop/text.hpp"
+#include "loop/base/text.hpp"
 
 namespace reloader {
 

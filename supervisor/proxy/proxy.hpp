@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "supervisor/held_sockets.hpp"
 #include "supervisor/proxy/connection.hpp"
+#include "supervisor/ready/held_sockets.hpp"
 
 namespace reloader {
 

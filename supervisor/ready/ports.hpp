@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "loop/netutil.hpp"
+#include "loop/net/netutil.hpp"
 
 namespace reloader {
 

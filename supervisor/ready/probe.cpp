@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "loop/overloaded.hpp"
-#include "loop/text.hpp"
+#include "loop/base/overloaded.hpp"
+#include "loop/base/text.hpp"
 #include "supervisor/ready/ports.hpp"
 #include "supervisor/ready/sock_diag.hpp"
 

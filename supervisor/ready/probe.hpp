@@ -5,9 +5,9 @@
 #include <variant>
 #include <vector>
 
-#include "loop/mailbox.hpp"
+#include "supervisor/http/get.hpp"
 #include "supervisor/process/environment.hpp"
-#include "supervisor/ready/http_get.hpp"
+#include "supervisor/ready/notify_socket.hpp"
 
 namespace reloader {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "loop/netutil.hpp"
+#include "loop/net/netutil.hpp"
 
 namespace reloader {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "loop/text.hpp"
+#include "loop/base/text.hpp"
 #include "tests/fuzz/targets.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

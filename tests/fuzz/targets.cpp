@@ -3,12 +3,12 @@
 #include <array>
 #include <stdexcept>
 
-#include "cli/config_file.hpp"
-#include "cli/values.hpp"
-#include "loop/text.hpp"
+#include "cli/config/config_file.hpp"
+#include "cli/config/values.hpp"
+#include "loop/base/text.hpp"
 #include "supervisor/control/protocol.hpp"
+#include "supervisor/http/parser.hpp"
 #include "supervisor/proxy/content_policy.hpp"
-#include "supervisor/proxy/http_parser.hpp"
 #include "supervisor/proxy/page_rewriter.hpp"
 
 namespace reloader::fuzz {

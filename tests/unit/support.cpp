@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "loop/text.hpp"
+#include "loop/base/text.hpp"
 
 namespace reloader::testing {
 

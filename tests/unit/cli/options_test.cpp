@@ -1,8 +1,8 @@
 #include <set>
 
-#include "cli/commands.hpp"
-#include "cli/values.hpp"
-#include "loop/text.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/config/values.hpp"
+#include "loop/base/text.hpp"
 #include "tests/unit/support.hpp"
 
 namespace reloader {

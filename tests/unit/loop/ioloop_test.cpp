@@ -5,10 +5,10 @@
 #include <stdexcept>
 #include <thread>
 
-#include "loop/iostream.hpp"
-#include "loop/netutil.hpp"
+#include "loop/net/iostream.hpp"
+#include "loop/net/netutil.hpp"
 #include "loop/periodic_callback.hpp"
-#include "loop/signalfd.hpp"
+#include "loop/signals.hpp"
 #include "tests/unit/support.hpp"
 
 namespace reloader::testing {

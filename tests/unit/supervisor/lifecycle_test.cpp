@@ -1,9 +1,9 @@
-#include "supervisor/lifecycle.hpp"
+#include "supervisor/service/lifecycle.hpp"
 
 #include <array>
 #include <random>
 
-#include "loop/overloaded.hpp"
+#include "loop/base/overloaded.hpp"
 #include "tests/unit/support.hpp"
 
 namespace reloader::lifecycle {

@@ -1,8 +1,8 @@
-#include "supervisor/changes/loop_guard.hpp"
+#include "supervisor/changes/restart_backoff.hpp"
+#include "supervisor/http/websocket.hpp"
 #include "supervisor/process/command.hpp"
 #include "supervisor/proxy/content_policy.hpp"
 #include "supervisor/proxy/page_rewriter.hpp"
-#include "supervisor/proxy/websocket.hpp"
 #include "tests/unit/support.hpp"
 
 namespace reloader {

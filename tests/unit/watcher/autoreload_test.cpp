@@ -1,8 +1,8 @@
 #include "watcher/autoreload.hpp"
 
+#include "loop/base/path.hpp"
+#include "supervisor/changes/debounce.hpp"
 #include "tests/unit/support.hpp"
-#include "watcher/path.hpp"
-#include "watcher/settle.hpp"
 
 namespace reloader::testing {
 namespace {

@@ -4,9 +4,9 @@
 #include <fstream>
 #include <set>
 
+#include "loop/base/path.hpp"
 #include "tests/unit/support.hpp"
 #include "watcher/autoreload.hpp"
-#include "watcher/path.hpp"
 
 namespace reloader::testing {
 namespace {

@@ -1,0 +1,90 @@
+#include "cli/log/messages.hpp"
+
+#include <fmt/format.h>
+
+#include "loop/base/overloaded.hpp"
+
+namespace reloader {
+namespace {
+
+using Level = event::Notice::Level;
+
+std::string_view doing(event::Changed::Action action) {
+  switch (action) {
+    case event::Changed::Action::build: return "building";
+    case event::Changed::Action::signal: return "signalling";
+    case event::Changed::Action::refresh: return "refreshing the browser";
+    case event::Changed::Action::restart: break;
+  }
+  return "restarting";
+}
+
+Message describe_build(const event::BuildFinished& build, bool is_watching) {
+  if (build.status.succeeded()) return {Level::info, "built in " + format_duration(build.elapsed)};
+  const char* consequence = build.old_code_runs ? "; old code is still running"
+                            : is_watching       ? "; waiting for a change"
+                                                : "";
+  return {Level::error, fmt::format("the build failed ({}){}", build.status.describe(), consequence)};
+}
+
+Message describe_exit(const event::Exited& exit) {
+  std::string text = exit.status.describe();
+  if (exit.next == ExitPolicy::wait) text += "; waiting for a change";
+  if (exit.next == ExitPolicy::restart) text += "; restarting in " + format_duration(exit.delay);
+  return {exit.status.succeeded() ? Level::info : Level::error, text};
+}
+
+}  // namespace
+
+Message describe(const Event& event, bool is_watching) {
+  const auto level_if = [](bool matters, Level level) { return matters ? level : Level::detail; };
+  return std::visit(
+      Overloaded{
+          [](const event::Changed& change) {
+            return Message{Level::info, fmt::format("{}, {}", change.cause, doing(change.action))};
+          },
+          [&](const event::BuildStarted& build) {
+            return Message{level_if(build.is_first, Level::info), "building: " + build.command};
+          },
+          [](const event::BuildCancelled&) {
+            return Message{Level::detail, "build cancelled"};
+          },
+          [&](const event::BuildFinished& build) { return describe_build(build, is_watching); },
+          [](const event::Kept&) {
+            return Message{Level::info, "the running code is up to date; no restart"};
+          },
+          [&](const event::Started& start) {
+            if (event.generation == 1)
+              return Message{Level::info, fmt::format("started {} (pid {})", start.command, start.pid)};
+            return Message{level_if(!start.ready_expected, Level::info),
+                           fmt::format("restarted (pid {})", start.pid)};
+          },
+          [](const event::Ready& ready) {
+            return Message{Level::info,
+                           fmt::format("ready{} in {}", ready.address ? " on " + ready.address->url() : "",
+                                       format_duration(ready.elapsed))};
+          },
+          [&](const event::NotReady& late) {
+            return Message{level_if(late.matters, Level::warning), late.problem};
+          },
+          [](const event::Exited& exit) { return describe_exit(exit); },
+          [](const event::Stopped& stop) {
+            if (stop.killed)
+              return Message{Level::warning,
+                             "it did not stop in time and was killed; see --signal and --stop-timeout"};
+            return Message{Level::detail, "stopped: " + stop.status.describe()};
+          },
+          [](const event::Refreshed& refresh) {
+            return Message{Level::detail, refresh.styles_only ? "stylesheets swapped" : "pages reloaded"};
+          },
+          [](const event::Notice& notice) {
+            return Message{notice.level, notice.text};
+          },
+          [](const Status& status) {
+            return Message{Level::detail, std::string(name_of(status.phase))};
+          },
+      },
+      event.what);
+}
+
+}  // namespace reloader

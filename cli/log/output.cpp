@@ -1,0 +1,18 @@
+#include "cli/log/output.hpp"
+
+#include <unistd.h>
+
+#include "loop/base/fd.hpp"
+#include "loop/base/text.hpp"
+
+namespace reloader {
+
+void print(std::string_view text) {
+  if (!write_all(STDOUT_FILENO, text)) throw_errno("cannot write the output");
+}
+
+void complain(std::string_view text) {
+  write_all(STDERR_FILENO, "reloader: " + printable(text) + '\n');
+}
+
+}  // namespace reloader

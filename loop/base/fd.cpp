@@ -1,0 +1,74 @@
+#include "loop/base/fd.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+namespace reloader {
+
+void Fd::close() {
+  if (fd_ < 0) return;
+  const int error = errno;  // A caller may be on its way out to report a failure.
+  ::close(std::exchange(fd_, -1));
+  errno = error;
+}
+
+void throw_errno(const std::string& what) {
+  throw std::system_error(errno, std::generic_category(), what);
+}
+
+int checked(int result, const char* what) {
+  if (result < 0) throw_errno(what);
+  return result;
+}
+
+std::string describe_errno(int error) {
+  return std::generic_category().message(error);
+}
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  checked(::pipe2(ends.data(), O_CLOEXEC), "cannot make a pipe");
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+Fd duplicate(int fd) {
+  return Fd(checked(::fcntl(fd, F_DUPFD_CLOEXEC, 0), "cannot duplicate a descriptor"));
+}
+
+void set_nonblocking(int fd, bool nonblocking) {
+  const int flags = ::fcntl(fd, F_GETFL);
+  ::fcntl(fd, F_SETFL, nonblocking ? flags | O_NONBLOCK : flags & ~O_NONBLOCK);
+}
+
+std::string read_up_to(int fd, std::size_t limit) {
+  std::string bytes;
+  std::array<char, 16384> block;
+  while (bytes.size() < limit) {
+    const ssize_t count = ::read(fd, block.data(), std::min(block.size(), limit - bytes.size()));
+    if (count <= 0) break;
+    bytes.append(block.data(), static_cast<std::size_t>(count));
+  }
+  return bytes;
+}
+
+std::optional<std::string> read_file(const std::string& path, std::size_t limit) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file) return std::nullopt;
+  return read_up_to(file.get(), limit);
+}
+
+bool write_all(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(fd, bytes.data(), bytes.size());
+    if (count < 0) return false;
+    bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return true;
+}
+
+}  // namespace reloader

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+
+#include "loop/net/iostream.hpp"
+#include "loop/net/netutil.hpp"
+
+namespace reloader {
+
+struct Url {
+  Endpoint endpoint;
+  std::string authority;  ///< The host and port as they were written.
+  std::string target;
+  bool operator==(const Url&) const = default;
+
+  std::string text() const { return "http://" + authority + target; }
+};
+
+/// One GET, for its status alone.
+class HttpGet {
+ public:
+  struct Result {
+    int status;  ///< 0 if no answer came.
+    std::string description;
+  };
+
+  /// Asks the server at `address` for `url`. `on_done` may destroy this.
+  HttpGet(IOLoop& loop, const Address& address, const Url& url, std::function<void(const Result&)> on_done);
+
+ private:
+  void on_progress();
+
+  std::string subject_;
+  std::function<void(const Result&)> on_done_;
+
+  IOStream stream_;
+};
+
+}  // namespace reloader

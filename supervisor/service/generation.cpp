@@ -1,0 +1,98 @@
+#include "supervisor/service/generation.hpp"
+
+#include <fmt/format.h>
+
+namespace reloader {
+
+using Level = event::Notice::Level;
+
+Generation::Generation(Host& host, const ServiceSettings& settings, JobSpec spec, Handlers handlers)
+    : host_(host),
+      settings_(settings),
+      handlers_(std::move(handlers)),
+      probe_(host.loop,
+             {.spec = settings.child.ready,
+              .held_sockets = spec.sockets,
+              .for_proxy = settings.child.proxy.has_value(),
+              .processes = [this] { return job_.processes(); },
+              .on_ready =
+                  [this](const std::optional<Address>& address) {
+                    address_ = address;
+                    late_ = false;
+                    ready_timeout_.cancel();
+                    handlers_.on_ready();
+                  },
+              .on_warning = [this](const std::string& text) { handlers_.notify(Level::warning, text); }}),
+      job_(host, with_probe(std::move(spec)), job_handlers()) {}
+
+JobSpec Generation::with_probe(JobSpec spec) {
+  spec.environment = [this, base = std::move(spec.environment)] {
+    Environment environment = base();
+    probe_.prepare(environment);
+    return environment;
+  };
+  return spec;
+}
+
+Job::Handlers Generation::job_handlers() {
+  return {
+      .on_started =
+          [this](pid_t pid) {
+            pid_ = pid;
+            if (!stopping_) {
+              probe_.start();
+              ready_timeout_.call_later(settings_.ready_timeout, [this] {
+                late_ = true;
+                handlers_.on_late();
+              });
+            }
+            handlers_.on_started();
+          },
+      .on_exited = [this](const ExitStatus& status) { handlers_.on_exited(status); },
+      .on_output = [this](std::string_view bytes) { probe_.on_output(bytes); },
+      .on_notice = [this](const std::string& text) { handlers_.notify(Level::info, text); },
+      .on_gone =
+          [this] {
+            job_is_gone_ = true;
+            end_if_over();
+          },
+  };
+}
+
+void Generation::run_hook(const JobSpec& spec, Task::Leftovers leftovers, Callback done) {
+  hook_.emplace(host_, spec, leftovers, [this, done = std::move(done)](const Task::Result& result) {
+    hook_.reset();
+    hook_timeout_.cancel();
+    if (!result.cancelled && !result.status.succeeded()) {
+      handlers_.notify(Level::warning, fmt::format("before-reload failed ({}); reloading all the same",
+                                                   result.status.describe()));
+    }
+    if (job_is_gone_) return end_if_over();
+    done();
+  });
+  hook_timeout_.call_later(settings_.stop_timeout, [this] {
+    handlers_.notify(Level::warning, fmt::format("before-reload took over {}; reloading without it",
+                                                 format_duration(settings_.stop_timeout)));
+    hook_->kill();
+  });
+}
+
+void Generation::stop() {
+  stopping_ = true;
+  job_.stop(settings_.stop_signal, settings_.stop_timeout);
+  probe_.stop();
+  ready_timeout_.cancel();
+  address_.reset();
+  if (hook_) hook_->cancel();
+}
+
+void Generation::kill() {
+  job_.kill();
+  if (hook_) hook_->kill();
+}
+
+void Generation::end_if_over() {
+  if (job_is_gone_ && !hook_) Callback(handlers_.on_gone)();
+}
+
+}  // namespace reloader

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <sys/types.h>
+#include <termios.h>
+
+#include <map>
+#include <optional>
+
+#include "loop/signals.hpp"
+
+namespace reloader {
+
+/// Job control for the process groups that we start, much as a shell does it.
+///
+/// A group gets the terminal only when it asks, by trying to use it. The other ways fail: in a session of its
+/// own a child steals the shell's keystrokes and echoes passphrases; always in front, it hides Ctrl-C from
+/// us and stops a pager; in our own group, its `kill 0` kills us.
+class Terminal : Immovable {
+ public:
+  explicit Terminal(IOLoop& loop);
+
+  /// Receives a SIGINT or SIGHUP that went to a group while it had the terminal.
+  std::function<void(int)> on_interrupt = [](int) {};
+
+  void add_group(pid_t group, Callback on_resize);
+  /// Takes the terminal back, in the modes that it had before.
+  void remove_group(pid_t group);
+  /// Does nothing while we are in the background.
+  bool hand_to(pid_t group);
+  void on_group_signal(pid_t group, int signal);
+
+  /// Calls `on_enter` for each line typed while we are in front. An empty one leaves the input alone again.
+  void listen_for_enter(Callback on_enter);
+
+ private:
+  bool is_in_front() const;
+  void on_own_signal(int signal);
+  void take_back();
+  void suspend(bool whole_job);
+  void resume();
+  void signal_groups(int signal) const;
+  void read_line();
+
+  IOLoop& loop_;
+  Fd tty_;
+  std::map<pid_t, Callback> groups_;
+  pid_t holder_ = 0;
+  std::optional<termios> our_modes_;
+  /// The group that had the terminal when we were suspended, and its modes.
+  std::optional<std::pair<pid_t, termios>> suspended_;
+  Callback on_enter_;
+  std::optional<WatchedFd> input_;
+  Timer input_pause_{loop_};
+  SignalHandler signals_;
+};
+
+}  // namespace reloader

@@ -1,0 +1,55 @@
+#include "watcher/fs/stamp.hpp"
+
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include <array>
+
+namespace reloader {
+namespace {
+
+WallTime to_wall_time(const statx_timestamp& time) {
+  return reloader::to_wall_time({.tv_sec = time.tv_sec, .tv_nsec = time.tv_nsec});
+}
+
+std::uint32_t digest(WallTime time, std::uint64_t number) {
+  const std::array<std::uint64_t, 2> both{static_cast<std::uint64_t>(time.time_since_epoch().count()),
+                                          number};
+  return static_cast<std::uint32_t>(XXH3_64bits(both.data(), sizeof both));
+}
+
+FileKind kind_of(mode_t mode) {
+  if (S_ISREG(mode)) return FileKind::file;
+  if (S_ISDIR(mode)) return FileKind::folder;
+  return S_ISLNK(mode) ? FileKind::link : FileKind::other;
+}
+
+}  // namespace
+
+bool FileInfo::is_racy() const {
+  // The kernel stamps files from a clock that ticks every 1 to 10 ms. Some file systems keep whole seconds.
+  const bool whole_seconds = changed.time_since_epoch() % 1s == 0s;
+  return std::chrono::abs(WallClock::now() - changed) < (whole_seconds ? 2020ms : 20ms);
+}
+
+FileInfo inspect_at(int folder, const char* name, bool fresh) {
+  struct statx status;
+  const int flags = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | (fresh ? AT_STATX_FORCE_SYNC : 0);
+  if (::statx(folder, name, flags, STATX_BASIC_STATS, &status) != 0) return {};
+  FileInfo info{.kind = kind_of(status.stx_mode),
+                .stamp = {},
+                .modified = to_wall_time(status.stx_mtime),
+                .changed = to_wall_time(status.stx_ctime),
+                .inode = status.stx_ino,
+                .size = status.stx_size,
+                .executable = (status.stx_mode & S_IXUSR) != 0};
+  info.stamp = {digest(info.modified, 2 * info.size + (info.executable ? 1 : 0)),
+                digest(info.changed, info.inode)};
+  return info;
+}
+
+std::uint64_t hash_text(std::string_view text, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(text.data(), text.size(), seed);
+}
+
+}  // namespace reloader
