@@ -9,6 +9,8 @@ endif()
 option(BUILD_TESTING "Build the tests" ON)
 set(RELOADER_SANITIZE "" CACHE STRING "Sanitizers for all but the shim, such as address,undefined")
 
+set(RELOADER_LIBKQUEUE "" CACHE PATH "Where libkqueue is installed, to try the kqueue back end on Linux")
+
 set(CMAKE_CXX_FLAGS_SANITIZE "-O0 -g1")  # A build type that compiles quickly and still names lines.
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

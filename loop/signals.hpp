@@ -3,20 +3,10 @@
 #include <csignal>
 #include <vector>
 
+#include "loop/base/signal_source.hpp"
 #include "loop/handles.hpp"
 
 namespace reloader {
-
-/// A non-blocking signalfd for `signals`, which stay blocked from now on.
-Fd open_signalfd(const std::vector<int>& signals);
-
-struct ReceivedSignal {
-  int number;
-  bool from_kernel;  ///< Sent by the terminal, say, rather than by kill().
-  pid_t sender;
-};
-
-std::optional<ReceivedSignal> read_signal(int signalfd);
 
 /// Delivers signals as loop callbacks.
 class SignalHandler {
@@ -26,8 +16,5 @@ class SignalHandler {
  private:
   WatchedFd fd_;
 };
-
-/// Lets a blocked signal take its default action on this process: end it, or stop it until SIGCONT.
-void suffer_signal(int signal);
 
 }  // namespace reloader

@@ -6,8 +6,11 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.project import Project
+from harness.system import HAS_KQUEUE
 
 MODES: dict[str, list[str]] = {"epoll": [], "select": ["--loop", "select"], "poll": ["--poll", "--interval", "50ms"]}
+if HAS_KQUEUE:
+    MODES["kqueue"] = ["--loop", "kqueue"]
 
 
 def _open(scratch: Path, mode: str) -> Iterator[Project]:

@@ -8,6 +8,7 @@
 #include "cli/log/output.hpp"
 #include "loop/base/text.hpp"
 #include "supervisor/control/client.hpp"
+#include "supervisor/terminal/escapes.hpp"
 
 namespace reloader {
 namespace {

@@ -8,6 +8,7 @@
 #include "cli/smoke/smoke_run.hpp"
 #include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
+#include "supervisor/terminal/escapes.hpp"
 
 namespace reloader {
 namespace {

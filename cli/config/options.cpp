@@ -136,8 +136,8 @@ constexpr std::array kOptions = std::to_array<Option>({
    [](S s, V v) { s.process.quiet |= is_on(v); }},
   {"log-format", 0, single, anywhere, "text json", "How our own messages look (text)",
    [](S s, V v) { s.process.json_log = parse_choice(v.text(), "text json") == 1; }},
-  {"loop", 0, single, anywhere, "epoll select", "The back end of the event loop (epoll)",
-   [](S s, V v) { s.process.backend = static_cast<Backend>(parse_choice(v.text(), "epoll select")); }},
+  {"loop", 0, single, anywhere, kBackendNames, "The back end of the event loop (the first)",
+   [](S s, V v) { s.process.backend = built_backends().at(parse_choice(v.text(), kBackendNames)); }},
 
   {"check", 0, commands, smoke, "CMD|URL", "Once ready: a command that must exit 0, or a URL that must give 2xx", add_check},
   {"reloads", 0, single, smoke, "N", "Restart and check this many more times (0)", set_reloads},

@@ -19,7 +19,7 @@ struct ProcessSettings {
   bool verbose = false;
   bool quiet = false;
   bool json_log = false;
-  Backend backend = Backend::epoll;
+  std::optional<Backend> backend;
   bool operator==(const ProcessSettings&) const = default;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "loop/base/text.hpp"
+#include "supervisor/http/markup.hpp"
 
 namespace reloader {
 

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <system_error>
 
 namespace reloader {
 
@@ -17,23 +16,15 @@ void Fd::close() {
   errno = error;
 }
 
-void throw_errno(const std::string& what) {
-  throw std::system_error(errno, std::generic_category(), what);
-}
-
-int checked(int result, const char* what) {
-  if (result < 0) throw_errno(what);
-  return result;
-}
-
-std::string describe_errno(int error) {
-  return std::generic_category().message(error);
+Fd close_on_exec(int fd) {
+  if (fd >= 0) ::fcntl(fd, F_SETFD, FD_CLOEXEC);
+  return Fd(fd);
 }
 
 Pipe make_pipe() {
   std::array<int, 2> ends{};
-  checked(::pipe2(ends.data(), O_CLOEXEC), "cannot make a pipe");
-  return {Fd(ends[0]), Fd(ends[1])};
+  checked(::pipe(ends.data()), "cannot make a pipe");
+  return {close_on_exec(ends[0]), close_on_exec(ends[1])};
 }
 
 Fd duplicate(int fd) {

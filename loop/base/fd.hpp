@@ -6,6 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include "loop/base/errors.hpp"
+
 namespace reloader {
 
 /// Owns a file descriptor. Holds none when made from a failed call's -1.
@@ -40,13 +42,8 @@ struct Pipe {
   Fd write;
 };
 
-/// Throws std::system_error for errno. `what` reads like "cannot open FILE".
-[[noreturn]] void throw_errno(const std::string& what);
-
-/// Returns a system call's result, or throws if that is negative.
-int checked(int result, const char* what);
-
-std::string describe_errno(int error);
+/// Owns the result of a call that cannot set that flag itself on every system.
+Fd close_on_exec(int fd);
 
 /// Both ends block and are close-on-exec.
 Pipe make_pipe();

@@ -1,32 +1,17 @@
 #include "loop/base/text.hpp"
 
-#include <boost/locale/encoding_utf.hpp>
-#include <fmt/format.h>
-#include <unistd.h>
-
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <cstdio>
 #include <cstdlib>
-
-#include "loop/base/fd.hpp"
+#include <random>
 
 namespace reloader {
-namespace {
 
 bool is_control(char c) {
   return std::iscntrl(static_cast<unsigned char>(c)) != 0;
 }
-
-/// The length of the colour or cursor sequence that `text` starts with, or 0.
-std::size_t escape_sequence_length(std::string_view text) {
-  if (!text.starts_with("\x1b[")) return 0;
-  const std::size_t last = text.find_first_not_of("0123456789;:?", 2);
-  return last != std::string_view::npos && std::isalpha(static_cast<unsigned char>(text[last])) != 0
-             ? last + 1
-             : 0;
-}
-
-}  // namespace
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> pieces;
@@ -93,7 +78,7 @@ std::string printable(std::string_view text) {
     if (c == '\n') {
       shown += "\\n";
     } else if (is_control(c)) {
-      shown += fmt::format("\\x{:02x}", static_cast<int>(c));
+      shown += "\\x" + to_hex(static_cast<unsigned char>(c), 2);
     } else {
       shown += c;
     }
@@ -101,38 +86,15 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-std::string without_colour(std::string_view text) {
-  std::string plain;
-  while (!text.empty()) {
-    const std::size_t sequence = escape_sequence_length(text);
-    if (sequence == 0) plain += text.front();
-    text.remove_prefix(std::max<std::size_t>(sequence, 1));
-  }
-  return plain;
-}
-
-std::string escape_markup(std::string_view bytes) {
-  const std::string valid = boost::locale::conv::utf_to_utf<char>(without_colour(bytes));
-  std::string escaped;
-  for (std::string_view rest = valid; !rest.empty();) {
-    const char c = rest.front();
-    std::size_t length = 1;
-    if (rest.starts_with("\uFFFE") || rest.starts_with("\uFFFF")) {  // XML forbids these two.
-      length = 3;
-    } else if (contains("&<>\"'", {&c, 1})) {
-      escaped += fmt::format("&#{};", static_cast<int>(c));
-    } else if (!is_control(c) || c == '\n' || c == '\t') {
-      escaped += c;
-    }
-    rest.remove_prefix(length);
-  }
-  return escaped;
+std::string to_hex(std::uint64_t number, int digits) {
+  std::array<char, 17> text{};
+  std::snprintf(text.data(), text.size(), "%0*llx", digits, static_cast<unsigned long long>(number));
+  return text.data();
 }
 
 std::string random_token() {
-  std::uint64_t bits = 0;
-  checked(::getentropy(&bits, sizeof bits), "cannot get random bytes");
-  return fmt::format("{:016x}", bits);
+  std::random_device source;
+  return to_hex(std::uniform_int_distribution<std::uint64_t>()(source), 16);
 }
 
 std::optional<std::string> environment_value(const char* name) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,15 +23,12 @@ bool contains(std::string_view text, std::string_view part);
 /// Whether `word` is in a list such as "c cc cpp".
 bool is_one_of(std::string_view word, std::string_view spaced_list);
 
+bool is_control(char c);
+
 /// `text` with control characters spelled out, so that it cannot drive a terminal.
 std::string printable(std::string_view text);
 
-/// `text` without the sequences that set colours and move the cursor.
-std::string without_colour(std::string_view text);
-
-/// A program's output as the content of an XML or HTML element or attribute: no markup, no terminal
-/// escapes, and valid UTF-8 whatever the bytes were.
-std::string escape_markup(std::string_view bytes);
+std::string to_hex(std::uint64_t number, int digits);
 
 /// Sixteen hex digits that nobody can guess.
 std::string random_token();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <ctime>
 
 namespace reloader {
 
@@ -18,7 +19,8 @@ inline timespec to_timespec(Duration duration) {
 }
 
 inline WallTime to_wall_time(const timespec& time) {
-  return WallTime(std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec));
+  return WallTime(std::chrono::duration_cast<WallClock::duration>(std::chrono::seconds(time.tv_sec) +
+                                                                  std::chrono::nanoseconds(time.tv_nsec)));
 }
 
 inline double to_milliseconds(Duration duration) {

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <netdb.h>
+#include <netinet/in.h>
 #include <netinet/tcp.h>
 
 #include <algorithm>
@@ -49,8 +50,11 @@ void enable(const Fd& socket, int level, int option) {
   ::setsockopt(socket.get(), level, option, &on, sizeof on);
 }
 
+/// Empty, with errno set, on failure.
 Fd open_socket(int family) {
-  Fd socket(checked(::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "cannot open a socket"));
+  Fd socket = close_on_exec(::socket(family, SOCK_STREAM, 0));
+  if (!socket) return socket;
+  set_nonblocking(socket.get());
   enable(socket, IPPROTO_TCP, TCP_NODELAY);  // Accepted sockets inherit it.
   return socket;
 }
@@ -100,15 +104,16 @@ std::vector<Fd> bind_sockets(const Endpoint& endpoint) {
   for (const Address& address : addresses) {
     const AddressList where = look_up(address.ip, address.port);
     Fd socket = open_socket(where->ai_family);
-    enable(socket, SOL_SOCKET, SO_REUSEADDR);
-    if (::bind(socket.get(), where->ai_addr, where->ai_addrlen) == 0 &&
+    if (socket) enable(socket, SOL_SOCKET, SO_REUSEADDR);
+    if (socket && ::bind(socket.get(), where->ai_addr, where->ai_addrlen) == 0 &&
         ::listen(socket.get(), SOMAXCONN) == 0) {
       sockets.push_back(std::move(socket));
       continue;
     }
-    // "localhost" names ::1 even where IPv6 is switched off.
+    // "localhost" names ::1 even where IPv6 is switched off, or not in the kernel at all.
     const bool others_may_do = !sockets.empty() || &address != &addresses.back();
-    if (errno != EADDRNOTAVAIL || !others_may_do) throw_errno("cannot listen on " + address.text());
+    const bool is_absent = errno == EADDRNOTAVAIL || errno == EAFNOSUPPORT;
+    if (!is_absent || !others_may_do) throw_errno("cannot listen on " + address.text());
   }
   return sockets;
 }
@@ -116,6 +121,7 @@ std::vector<Fd> bind_sockets(const Endpoint& endpoint) {
 Fd begin_connect(const Address& address) {
   const AddressList where = look_up(address.ip, address.port);
   Fd socket = open_socket(where->ai_family);
+  if (!socket) throw_errno("cannot open a socket");
   static_cast<void>(::connect(socket.get(), where->ai_addr, where->ai_addrlen));
   return socket;
 }
@@ -126,8 +132,9 @@ AcceptHandler::AcceptHandler(IOLoop& loop, Fd listener, std::function<void(Fd)> 
       pause_(loop) {}
 
 void AcceptHandler::accept() {
-  Fd connection(::accept4(listener_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+  Fd connection = close_on_exec(::accept(listener_.get(), nullptr, nullptr));
   if (connection) {
+    set_nonblocking(connection.get());
     on_connection_(std::move(connection));
   } else if (errno == EINVAL) {
     ::listen(listener_.get(), SOMAXCONN);  // A process that shares the socket has shut it down.

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "loop/base/time.hpp"
@@ -38,12 +39,21 @@ class Poller {
   virtual TimePoint now() const { return Clock::now(); }
 };
 
-enum class Backend { epoll, select };
+enum class Backend { epoll, kqueue, select };
 
+/// The names of the back ends that this build has, the best first.
+inline constexpr std::string_view kBackendNames = RELOADER_BACKENDS;
+
+/// Those back ends, in the same order.
+std::vector<Backend> built_backends();
+std::string_view name_of(Backend backend);
+
+/// The `preferred` back end; or, if there is none or the kernel refuses it, the best that works.
+std::unique_ptr<Poller> make_poller(std::optional<Backend> preferred = std::nullopt);
+
+// The build chooses which of these exist.
 std::unique_ptr<Poller> make_epoll_poller();
+std::unique_ptr<Poller> make_kqueue_poller();
 std::unique_ptr<Poller> make_select_poller();
-
-/// The `preferred` back end, or select where the kernel refuses epoll.
-std::unique_ptr<Poller> make_poller(Backend preferred = Backend::epoll);
 
 }  // namespace reloader

@@ -38,7 +38,7 @@ class SelectPoller final : public Poller {
     }
     std::vector<Ready> ready;
     for (const auto& [fd, interest] : interests_) {
-      const Interest events{.read = FD_ISSET(fd, &readable), .write = FD_ISSET(fd, &writable)};
+      const Interest events{.read = FD_ISSET(fd, &readable) != 0, .write = FD_ISSET(fd, &writable) != 0};
       if (events != Interest{}) ready.push_back({fd, events});
     }
     return ready;

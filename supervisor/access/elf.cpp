@@ -52,7 +52,8 @@ std::vector<std::string> libraries_sought_by(const std::string& executable, cons
   // See ld.so(8). With --list it maps the libraries, but runs none of their code.
   const std::string trace = output_of({"env", "-i", "-C", folder, "LD_DEBUG=libs",
                                        "LD_LIBRARY_PATH=" + library_path, loader, "--list", executable},
-                                      Streams::output_and_errors);
+                                      Streams::output_and_errors)
+                                .value_or("");
   constexpr std::string_view label = "trying file=";
   std::vector<std::string> paths;
   for (const std::string_view line : lines_of(trace)) {

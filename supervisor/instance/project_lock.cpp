@@ -4,8 +4,7 @@
 #include <poll.h>
 #include <sys/file.h>
 
-#include <csignal>
-
+#include "loop/base/signal_source.hpp"
 #include "supervisor/instance/runtime_folder.hpp"
 #include "watcher/fs/stamp.hpp"
 
@@ -14,12 +13,6 @@ namespace {
 
 struct flock whole_file(short type) {
   return {.l_type = type, .l_whence = SEEK_SET, .l_start = 0, .l_len = 0, .l_pid = 0};
-}
-
-bool is_interrupted() {
-  sigset_t pending;
-  ::sigpending(&pending);
-  return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1;
 }
 
 }  // namespace
@@ -38,7 +31,7 @@ ProjectLock::ProjectLock(const ServiceSettings& settings) {
     throw AlreadyRunning(fmt::format("{} is already supervised in {} by pid {}; \"reloader stop\" ends that",
                                      what, root, lock.l_pid));
   }
-  while (::flock(fd(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && !is_interrupted())
+  while (::flock(fd(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && !is_told_to_end())
     ::poll(nullptr, 0, 2);
 }
 

@@ -1,18 +1,14 @@
 #pragma once
 
 #include <map>
-#include <stdexcept>
 #include <string>
 #include <string_view>
+
+#include "loop/base/errors.hpp"
 
 namespace reloader {
 
 using Environment = std::map<std::string, std::string>;
-
-/// Something that the user wrote cannot be used. The message says where, why and what to do.
-struct UsageError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 /// A configuration or env file. Throws UsageError if it is unreadable, is not UTF-8 text or is over 1 MiB.
 std::string read_settings_file(const std::string& path);

@@ -12,7 +12,7 @@
 
 namespace reloader {
 
-Host::Host(Backend backend)
+Host::Host(std::optional<Backend> backend)
     : loop(make_poller(backend)), reaper(loop, {SIGCHLD}, [](int) {
         while (::waitpid(-1, nullptr, WNOHANG) > 0) {
         }

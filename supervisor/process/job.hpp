@@ -15,7 +15,7 @@ namespace reloader {
 
 /// What this process has one of, and all its jobs share.
 struct Host : Immovable {
-  explicit Host(Backend backend);
+  explicit Host(std::optional<Backend> backend);
 
   IOLoop loop;
   Console console{loop};

@@ -40,7 +40,7 @@ class Keeper {
     if (result.stage == LaunchResult::Stage::running) command_ = result.pid;
     report({.kind = Report::Kind::launched, .launch = result});
     close_descriptors_except({STDERR_FILENO, brief.channel, brief.lock});
-    signals_ = open_signalfd({SIGCHLD, SIGINT, SIGHUP, SIGWINCH, SIGTSTP, SIGTTIN, SIGTTOU});
+    signals_ = open_signal_source({SIGCHLD, SIGINT, SIGHUP, SIGWINCH, SIGTSTP, SIGTTIN, SIGTTOU});
     procfs::rename_self("keeper");  // So that "pkill -9 reloader" leaves us to clean up.
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "loop/base/text.hpp"
+#include "supervisor/http/markup.hpp"
 
 namespace reloader::pages {
 

@@ -7,6 +7,7 @@
 #include "cli/config/values.hpp"
 #include "loop/base/text.hpp"
 #include "supervisor/control/protocol.hpp"
+#include "supervisor/http/markup.hpp"
 #include "supervisor/http/parser.hpp"
 #include "supervisor/proxy/content_policy.hpp"
 #include "supervisor/proxy/page_rewriter.hpp"

@@ -15,7 +15,9 @@ CHILD = str(BUILD / "test_child")
 STATIC_CHILD = str(BUILD / "test_child_static")
 SERVER = str(BUILD / "test_server")
 PYTHON = "/usr/bin/python3"
-SANITIZED = "RELOADER_SANITIZE:STRING=address" in (BUILD / "CMakeCache.txt").read_text()
+_CACHE = (BUILD / "CMakeCache.txt").read_text()
+SANITIZED = "RELOADER_SANITIZE:STRING=address" in _CACHE
+HAS_KQUEUE = "RELOADER_LIBKQUEUE:PATH=/" in _CACHE
 
 # Only a failing test waits this long.
 DEADLINE = float(os.environ.get("RELOADER_TEST_DEADLINE", 30))

@@ -14,7 +14,7 @@ namespace reloader::testing {
 class JumpingPoller final : public Poller {
  public:
   /// `now` must outlive the poller. A test may move it on.
-  JumpingPoller(TimePoint& now, Backend backend) : now_(now), real_(make_poller(backend)) {}
+  JumpingPoller(TimePoint& now, std::optional<Backend> backend) : now_(now), real_(make_poller(backend)) {}
 
   void change(int fd, Interest before, Interest after) override { real_->change(fd, before, after); }
   TimePoint now() const override { return now_; }
@@ -30,7 +30,8 @@ class JumpingPoller final : public Poller {
 };
 
 struct FakeTime {
-  explicit FakeTime(Backend backend = Backend::epoll) : loop(std::make_unique<JumpingPoller>(now, backend)) {}
+  explicit FakeTime(std::optional<Backend> backend = std::nullopt)
+      : loop(std::make_unique<JumpingPoller>(now, backend)) {}
 
   void run_for(Duration duration) {
     loop.call_later(duration, [this] { loop.stop(); });
@@ -43,10 +44,11 @@ struct FakeTime {
 
 /// Runs the rest of a test once for each back end.
 inline Backend each_backend() {
-  Backend backend = Backend::epoll;
-  SUBCASE("epoll") {}
-  SUBCASE("select") {
-    backend = Backend::select;
+  Backend backend = Backend::select;
+  for (const Backend built : built_backends()) {
+    SUBCASE(name_of(built).data()) {
+      backend = built;
+    }
   }
   return backend;
 }

@@ -15,7 +15,8 @@ constexpr std::size_t kLargestRuleFile = std::size_t{100} << 20;  // Git's own l
 
 std::string global_excludes_file(const std::string& top) {
   // Only git knows how its configuration files include each other.
-  const std::string configured(trim(output_of({"git", "-C", top, "config", "--path", "core.excludesFile"})));
+  const std::string configured(
+      trim(output_of({"git", "-C", top, "config", "--path", "core.excludesFile"}).value_or("")));
   if (!configured.empty()) return absolute_path(configured, top);
   const std::string config_home =
       environment_value("XDG_CONFIG_HOME").value_or(environment_value("HOME").value_or("") + "/.config");
