@@ -35,10 +35,26 @@ if(RELOADER_SANITIZE)
   target_compile_options(reloader_options INTERFACE
     -fsanitize=${RELOADER_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   target_link_options(reloader_options INTERFACE -fsanitize=${RELOADER_SANITIZE})
-  # Only here, so that the ordinary build still finds a missing #include.
-  target_precompile_headers(reloader_options INTERFACE
-    <algorithm> <chrono> <fmt/format.h> <functional> <map> <memory> <optional> <set> <string> <vector>)
-endif()
+  endif()
+
+# Nearly all the time of a small file goes to the headers that it shares with its neighbours, so files are compiled
+# in groups. -DCMAKE_UNITY_BUILD=OFF is quicker after an edit.
+option(CMAKE_UNITY_BUILD "Compile the files of a folder together" ON)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
+
+# compile_in_groups(TARGET [FOLDERS...]): one group for each argument, such as "http|proxy", and one for the rest.
+# Clang's analyzer looks into included sources only if the group is called UnifiedSource.
+function(compile_in_groups target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP UnifiedSource)
+  foreach(folders IN LISTS ARGN)
+    set(group ${sources})
+    list(FILTER group INCLUDE REGEX "/(${folders})(/[^/]*|\\.cpp)$")
+    string(MAKE_C_IDENTIFIER "UnifiedSource_${folders}" name)
+    set_source_files_properties(${group} PROPERTIES UNITY_GROUP ${name})
+  endforeach()
+endfunction()
 
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(CLI11 2.1 REQUIRED)

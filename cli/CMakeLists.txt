@@ -6,7 +6,8 @@ target_link_libraries(reloader_cli
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog tomlplusplus::tomlplusplus)
 # None of it is hot, and the parsers' code stays resident.
 target_compile_options(reloader_cli PRIVATE $<$<CONFIG:Release>:-Os>)
-set_source_files_properties(config/arguments.cpp PROPERTIES COMPILE_DEFINITIONS "RELOADER_VERSION=\"${PROJECT_VERSION}\"")
+target_compile_definitions(reloader_cli PRIVATE "RELOADER_VERSION=\"${PROJECT_VERSION}\"")
+compile_in_groups(reloader_cli arguments)
 
 add_executable(reloader main.cpp)
 target_link_libraries(reloader PRIVATE reloader_cli)

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "cli/commands/commands.hpp"
-#include "cli/log/output.hpp"
+#include "cli/output.hpp"
 #include "loop/signals.hpp"
 #include "supervisor/instance/project_lock.hpp"
 

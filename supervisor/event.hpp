@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -26,6 +27,7 @@ struct Status {
   std::string service;
   Phase phase = Phase::waiting;
   Outlook outlook = Outlook::pending;
+  bool is_checking = false;  ///< `reloader wait` has asked, and some files are still being looked at.
   int generation = 0;
   std::optional<pid_t> pid;
   std::optional<Address> address;  ///< Where a child that has been ready still listens.

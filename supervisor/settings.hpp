@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "supervisor/process/command.hpp"
-#include "supervisor/ready/probe.hpp"
+#include "supervisor/ready_spec.hpp"
 #include "watcher/rules/selection.hpp"
 
 namespace reloader {
@@ -33,6 +33,7 @@ struct ChildSettings {
   std::vector<Endpoint> listen;
   std::optional<Endpoint> proxy;
   bool trace = false;
+  bool preload = true;
   bool foreground = false;
   bool operator==(const ChildSettings&) const = default;
 
@@ -67,6 +68,8 @@ struct ServiceSettings {
 
   /// The trees to walk. With --trace the default one is only a fallback.
   WatchSpec watch_spec(bool trace_is_blind) const;
+  /// Whether the user has said what to watch, so that nothing else is to be added.
+  bool is_narrowed() const { return !watches_default_tree || !trees.extensions.empty(); }
   /// The name, or else that of the program.
   std::string title() const;
 };

@@ -1,62 +1,57 @@
 #include "supervisor/start_order.hpp"
 
-#include <algorithm>
-
 namespace reloader {
 namespace {
 
-bool comes_after(const Service& later, const Service& earlier) {
-  return std::ranges::count(later.settings().after, earlier.settings().name) > 0;
-}
+/// For each service, a pending one that it needs, however indirectly, and that is being built.
+class NeededBuilds {
+ public:
+  explicit NeededBuilds(std::span<const Standing> services) : services_(services), known_(services.size()) {}
 
-bool is_pending(const Service& service) {
-  return service.status().outlook == Status::Outlook::pending;
-}
+  std::optional<std::size_t> of(std::size_t service) {
+    if (known_[service]) return *known_[service];
+    std::optional<std::size_t>& found = known_[service].emplace();
+    for (const std::size_t needed : services_[service].after) {
+      if (!found && services_[needed].is_pending)
+        found = services_[needed].state->builds_for_restart() ? needed : of(needed);
+    }
+    return found;
+  }
+
+ private:
+  std::span<const Standing> services_;
+  std::vector<std::optional<std::optional<std::size_t>>> known_;
+};
 
 }  // namespace
 
-const Service* Order::awaited_by(const Service& service) const {
-  if (service.state().wanted || service.settings().after.empty()) return nullptr;
-  const auto found = std::ranges::find_if(services_, [&](const Service* other) {
-    return comes_after(service, *other) && !other->has_been_ready();
-  });
-  return found == services_.end() ? nullptr : *found;
-}
-
-bool Order::must_wait_to_start(const Service& service) const {
-  return std::ranges::any_of(
-      services_, [&](const Service* other) { return comes_after(service, *other) && is_pending(*other); });
-}
-
-bool Order::must_wait_to_stop(const Service& service, bool is_news) const {
-  const auto goes_first = [&](const Service* other) {
-    if (is_news) return comes_after(*other, service) || comes_after(service, *other);
-    return comes_after(*other, service) && is_pending(*other) && other->state().is_about_to_stop();
-  };
-  return std::ranges::any_of(services_, goes_first) || build_awaited_by(service) != nullptr;
-}
-
-bool Order::has_live_dependents(const Service& service) const {
-  return std::ranges::any_of(services_, [&](const Service* other) {
-    return comes_after(*other, service) && (other->state().wanted || !other->state().is_down());
-  });
-}
-
-const Service* Order::build_awaited_by(const Service& service) const {
-  for (const Service* other : services_) {
-    if (comes_after(*other, service) && other->state().builds_for_restart()) return other;
-  }
-  // Stopped now, it would be down until a service that it needs, however indirectly, has been built.
-  std::vector<const Service*> needed{&service};
-  for (std::size_t at = 0; at < needed.size(); ++at) {
-    for (const Service* other : services_) {
-      if (!comes_after(*needed[at], *other) || !is_pending(*other) || std::ranges::count(needed, other) > 0)
-        continue;
-      if (other->state().builds_for_restart()) return other;
-      needed.push_back(other);
+std::vector<Allowance> allowances_for(std::span<const Standing> services) {
+  std::vector<Allowance> allowances(services.size());
+  for (std::size_t at = 0; at < services.size(); ++at) {
+    const Standing& later = services[at];
+    for (const std::size_t earlier_at : later.after) {
+      const Standing& earlier = services[earlier_at];
+      Allowance& for_later = allowances[at];
+      Allowance& for_earlier = allowances[earlier_at];
+      for (Allowance* each : {&for_later, &for_earlier}) {
+        if (!each->turn) each->turn = {.may_stop = true, .may_start = true};
+      }
+      if (!later.state->wanted && !earlier.has_been_ready && !for_later.awaited)
+        for_later.awaited = earlier_at;
+      if (earlier.is_pending) for_later.turn->may_start = false;
+      if (later.is_pending && later.state->is_about_to_stop()) for_earlier.turn->may_stop = false;
+      if (later.state->builds_for_restart()) for_earlier.awaited_build = at;
+      if (later.is_going && (later.state->wanted || !later.state->is_down())) for_earlier.may_go = false;
     }
   }
-  return nullptr;
+  NeededBuilds needed(services);
+  for (std::size_t at = 0; at < services.size(); ++at) {
+    Allowance& allowance = allowances[at];
+    if (!allowance.awaited_build) allowance.awaited_build = needed.of(at);
+    if (allowance.awaited_build) allowance.turn->may_stop = false;
+    if (!services[at].state->is_about_to_stop()) allowance.awaited_build.reset();
+  }
+  return allowances;
 }
 
 }  // namespace reloader

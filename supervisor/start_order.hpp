@@ -1,30 +1,32 @@
 #pragma once
 
+#include <optional>
+#include <span>
 #include <vector>
 
-#include "supervisor/service/service.hpp"
+#include "supervisor/service/lifecycle.hpp"
 
 namespace reloader {
 
-/// What `after` means: a service starts later than those that it comes after, and stops sooner.
-class Order {
- public:
-  explicit Order(std::vector<const Service*> services) : services_(std::move(services)) {}
-
-  /// The service that keeps this one from its first start, if any.
-  const Service* awaited_by(const Service& service) const;
-  /// Whether a service that this one comes after is restarting.
-  bool must_wait_to_start(const Service& service) const;
-  /// Whether the old child should stay for now, because others are restarting too. They may not have heard
-  /// yet of a change that `is_news`.
-  bool must_wait_to_stop(const Service& service, bool is_news) const;
-  /// The service whose build must end before this one stops, if any.
-  const Service* build_awaited_by(const Service& service) const;
-  /// Whether any of the services comes after this one, and is not down for good.
-  bool has_live_dependents(const Service& service) const;
-
- private:
-  std::vector<const Service*> services_;
+/// What `after` needs to know of one service. Services are named by their places in a list of these.
+struct Standing {
+  std::vector<std::size_t> after;
+  const lifecycle::State* state;
+  bool is_pending;  ///< Its latest code is on its way to being ready.
+  bool has_been_ready;
+  bool is_going;  ///< It is to stop for good.
 };
+
+/// What the other services allow one to do now.
+struct Allowance {
+  std::optional<lifecycle::input::Turn> turn;  ///< Nothing if no other has a say.
+  std::optional<std::size_t> awaited;          ///< The one that keeps it from its first start.
+  std::optional<std::size_t> awaited_build;  ///< The one whose build must end before it stops for a restart.
+  bool may_go = true;                        ///< None that is going with it, and comes after it, is still up.
+};
+
+/// What `after` means: a service starts later than those that it comes after, and stops sooner. When several
+/// restart together, no old child stops before all the builds that its successor needs are done.
+std::vector<Allowance> allowances_for(std::span<const Standing> services);
 
 }  // namespace reloader

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "supervisor/changes/change_feed.hpp"
+
 namespace reloader {
 namespace {
 
@@ -21,8 +23,11 @@ bool has_exited(const Service& service) {
 
 }  // namespace
 
-Supervisor::Supervisor(Host& host, std::optional<autoreload::Options> watch)
-    : host_(host), watch_options_(std::move(watch)) {}
+std::shared_ptr<Observer> Supervisor::add_observer(Observer observer) {
+  auto kept = std::make_shared<Observer>(std::move(observer));
+  observers_.emplace_back(kept);
+  return kept;
+}
 
 void Supervisor::apply(const std::vector<ServiceSettings>& services, const std::string& cause) {
   advance_soon();
@@ -35,7 +40,7 @@ void Supervisor::apply(const std::vector<ServiceSettings>& services, const std::
         members_, settings.name, [](const Member& member) { return member.service->settings().name; });
     Member& member = known != members_.end() ? *known : added.emplace_back();
     try {
-      if (watch_options_ && !member.lock) member.lock.emplace(settings);
+      if (is_watching_ && !member.lock) member.lock.emplace(settings);
       ports.push_back(sockets_.hold(settings.child.held_endpoints()));
       wanted[&member] = &settings;
     } catch (const AlreadyRunning&) {
@@ -65,21 +70,24 @@ void Supervisor::apply(const std::vector<ServiceSettings>& services, const std::
 }
 
 void Supervisor::set_up(Member& member, const ServiceSettings& settings) {
-  if (watch_options_) {
-    Watcher& watcher = autoreload::start(host_.loop, *watch_options_);
-    if (!watching_) watching_.emplace(watcher, host_.loop);
-  }
+  if (is_watching_ && !watching_)
+    watching_.emplace(host_.loop, autoreload::start(host_.loop), settings.trees.project_root);
+  const auto make_feed = [this](const ServiceSettings& its_settings,
+                                Callback on_news) -> std::unique_ptr<Feed> {
+    if (!watching_) return std::make_unique<Feed>();
+    return std::make_unique<ChangeFeed>(host_.loop, *watching_, its_settings, std::move(on_news));
+  };
   member.service.emplace(
       Service::Surroundings{
           .host = host_,
-          .watching = watching_ ? &*watching_ : nullptr,
+          .make_feed = make_feed,
           .sockets = sockets_,
           .lock = member.lock ? member.lock->fd() : -1,
+          .is_smoke = !watching_,
           .is_original = !has_applied_,
           .emit = [this, &member](const Event& event) { on_event(member, event); },
-          .must_wait_to_start = [this, &member] { return order().must_wait_to_start(*member.service); },
-          .must_wait_to_stop = [this, &member](bool is_news) { return must_wait_to_stop(member, is_news); },
-          .drain = [&member](const Callback& done) { member.proxy ? member.proxy->drain(done) : done(); },
+          .on_moved = [this] { advance_soon(); },
+          .drain = [&member](Callback done) { return member.proxy && member.proxy->drain(std::move(done)); },
       },
       settings);
 }
@@ -100,16 +108,15 @@ void Supervisor::give_proxy(Member& member, std::list<std::unique_ptr<Proxy>>& s
   member.proxy->observe({{}, 0, member.service->status()});
 }
 
-bool Supervisor::must_wait_to_stop(Member& member, bool is_news) {
-  const Service& service = *member.service;
-  const Order all = order();
-  const Service* builder = all.build_awaited_by(service);
-  const std::string name = builder != nullptr ? builder->settings().name : "";
-  if (std::exchange(member.awaited_build, name) != name && builder != nullptr) {
+void Supervisor::give_turn(Member& member, const Allowance& allowance, const std::vector<Member*>& all) {
+  Service& service = *member.service;
+  const std::string name =
+      allowance.awaited_build ? all[*allowance.awaited_build]->service->settings().name : "";
+  if (std::exchange(member.awaited_build, name) != name && !name.empty()) {
     emit({service.settings().name, service.state().generation,
           event::Notice{Level::info, fmt::format("old code runs until the build of {} has ended", name)}});
   }
-  return all.must_wait_to_stop(service, is_news);
+  service.set_turn(allowance.turn);
 }
 
 void Supervisor::relabel() {
@@ -130,7 +137,7 @@ void Supervisor::restart(const std::string& name, const std::string& cause, bool
     member.held_down = false;
     member.service->restart(cause, with_build);
   }
-  advance();
+  advance_soon();
 }
 
 void Supervisor::stop(const std::string& name) {
@@ -171,23 +178,30 @@ std::vector<Service*> Supervisor::services(const std::string& name) {
   return found;
 }
 
-Status Supervisor::status_of(const Service& service) const {
-  Status status = service.status();
-  if (config_problem && status.outlook == Status::Outlook::ready) {
-    status.outlook = Status::Outlook::outdated;
-    status.result = *config_problem;
+std::vector<Status> Supervisor::statuses(const std::string& name) const {
+  const std::vector<Allowance> allowed = allowances();
+  std::vector<const Service*> all;
+  for (const Member& member : members_) all.push_back(&*member.service);
+  std::vector<Status> found;
+  auto allowance = allowed.begin();
+  for (const Member& member : members_) {
+    std::optional<std::size_t> awaited = (allowance++)->awaited;
+    if (member.retired || !answers_to(*member.service, name)) continue;
+    Status& status = found.emplace_back(member.service->status());
+    if (config_problem && status.outlook == Status::Outlook::ready) {
+      status.outlook = Status::Outlook::outdated;
+      status.result = *config_problem;
+    }
+    for (; awaited && status.outlook != Status::Outlook::failed; awaited = allowed[*awaited].awaited) {
+      const Status& other = all[*awaited]->status();
+      status.result = "waiting for " + other.service;
+      if (other.outlook != Status::Outlook::failed) continue;
+      status.outlook = Status::Outlook::failed;
+      status.result += ": " + other.result;
+      status.output = other.output;
+    }
   }
-  const Order all = order();
-  for (const Service* awaited = all.awaited_by(service); awaited != nullptr;
-       awaited = all.awaited_by(*awaited)) {
-    status.result = "waiting for " + awaited->settings().name;
-    if (awaited->status().outlook != Status::Outlook::failed) continue;
-    status.outlook = Status::Outlook::failed;
-    status.result += ": " + awaited->status().result;
-    status.output = awaited->status().output;
-    break;
-  }
-  return status;
+  return found;
 }
 
 void Supervisor::on_event(Member& member, const Event& event) {
@@ -195,14 +209,16 @@ void Supervisor::on_event(Member& member, const Event& event) {
   emit(event);
   const Service& service = *member.service;
   if (const auto* late = std::get_if<event::NotReady>(&event.what); late != nullptr && !late->matters) {
-    const auto waits = [&](const Member& other) { return order().awaited_by(*other.service) == &service; };
+    const auto waits = [&](const Member& other) {
+      return !other.service->state().wanted &&
+             std::ranges::count(other.service->settings().after, service.settings().name) > 0;
+    };
     if (std::ranges::any_of(members_, waits))
       emit({event.service, event.generation, event::Notice{Level::warning, late->problem}});
   }
   if (const auto* exit = std::get_if<event::Exited>(&event.what);
       exit != nullptr && exit->next == ExitPolicy::quit)
     shut_down();
-  if (std::holds_alternative<Status>(event.what)) advance_soon();
 }
 
 void Supervisor::advance_soon() {
@@ -213,17 +229,20 @@ void Supervisor::advance() {
   // A service that has left the configuration may hold the port of one that has joined it.
   const bool is_making_room = std::ranges::any_of(
       members_, [](const Member& member) { return member.retired && !member.service->state().is_down(); });
-  const Order all = order();
-  const Order going = order(true);
-  for (Member& member : members_) {
+  std::vector<Member*> all;
+  for (Member& member : members_) all.push_back(&member);
+  const std::vector<Allowance> allowed = allowances();
+  for (std::size_t at = 0; at < all.size(); ++at) {
+    Member& member = *all[at];
     Service& service = *member.service;
+    give_turn(member, allowed[at], all);
     if (is_going(member)) {
-      if (!service.state().wanted || going.has_live_dependents(service)) continue;
+      if (!service.state().wanted || !allowed[at].may_go) continue;
       if (!shutting_down_)
         emit({service.settings().name, service.state().generation, event::Notice{Level::info, "stopping"}});
       service.stop();
-    } else if (!service.state().wanted && service.is_armed() && !is_making_room &&
-               all.awaited_by(service) == nullptr) {
+    } else if (!service.state().wanted && service.feed().is_armed() && !is_making_room &&
+               !allowed[at].awaited) {
       service.start();
     }
   }
@@ -234,16 +253,29 @@ void Supervisor::advance() {
   if (shutting_down_ && std::ranges::all_of(members_, is_over)) std::exchange(on_finished, [] {})();
 }
 
-Order Supervisor::order(bool only_going) const {
-  std::vector<const Service*> services;
+std::vector<Allowance> Supervisor::allowances() const {
+  std::map<std::string_view, std::size_t> places;
+  for (const Member& member : members_) places.emplace(member.service->settings().name, places.size());
+  std::vector<Standing> standings;
   for (const Member& member : members_) {
-    if (!only_going || is_going(member)) services.push_back(&*member.service);
+    const Service& service = *member.service;
+    Standing& standing = standings.emplace_back(Standing{{},
+                                                         &service.state(),
+                                                         service.status().outlook == Status::Outlook::pending,
+                                                         service.has_been_ready(),
+                                                         is_going(member)});
+    for (const std::string& name : service.settings().after) {
+      if (const auto place = places.find(name); place != places.end())
+        standing.after.push_back(place->second);
+    }
   }
-  return Order(std::move(services));
+  return allowances_for(standings);
 }
 
 void Supervisor::emit(const Event& event) const {
-  for (const Observer& observer : observers_) observer(event);
+  for (const std::weak_ptr<Observer>& weak : observers_) {
+    if (const auto observer = weak.lock()) (*observer)(event);
+  }
 }
 
 }  // namespace reloader

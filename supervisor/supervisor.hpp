@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "supervisor/access/observer.hpp"
 #include "supervisor/instance/project_lock.hpp"
 #include "supervisor/proxy/proxy.hpp"
 #include "supervisor/service/service.hpp"
@@ -17,10 +18,11 @@ namespace reloader {
 /// All services of one reloader: it starts and stops them in order, and passes their events on.
 class Supervisor : Immovable {
  public:
-  /// Without `watch` nothing is watched or locked, as `smoke` wants it.
-  Supervisor(Host& host, std::optional<autoreload::Options> watch);
+  /// Unless it `is_watching`, nothing is watched or locked, as `smoke` wants it.
+  Supervisor(Host& host, bool is_watching) : host_(host), is_watching_(is_watching) {}
 
-  void add_observer(Observer observer) { observers_.push_back(std::move(observer)); }
+  /// The observer is called for as long as what is returned is kept.
+  [[nodiscard]] std::shared_ptr<Observer> add_observer(Observer observer);
   /// Reports something that concerns no one service.
   void notify(event::Notice::Level level, const std::string& text) const {
     emit({{}, 0, event::Notice{level, text}});
@@ -48,8 +50,8 @@ class Supervisor : Immovable {
   std::optional<std::string> config_problem;
 
   std::vector<Service*> services(const std::string& name = {});
-  /// A service's own status, unless it waits for one that has failed or runs on outdated settings.
-  Status status_of(const Service& service) const;
+  /// Each service's own status, unless it waits for one that has failed or runs on outdated settings.
+  std::vector<Status> statuses(const std::string& name) const;
 
  private:
   struct Member {
@@ -63,19 +65,19 @@ class Supervisor : Immovable {
 
   void set_up(Member& member, const ServiceSettings& settings);
   void give_proxy(Member& member, std::list<std::unique_ptr<Proxy>>& spare);
-  bool must_wait_to_stop(Member& member, bool is_news);
+  void give_turn(Member& member, const Allowance& allowance, const std::vector<Member*>& all);
   void relabel();
   void on_event(Member& member, const Event& event);
   void advance_soon();
   void advance();
   bool is_going(const Member& member) const { return member.held_down || member.retired || shutting_down_; }
-  Order order(bool only_going = false) const;
+  std::vector<Allowance> allowances() const;
   void emit(const Event& event) const;
 
   Host& host_;
-  std::optional<autoreload::Options> watch_options_;
+  bool is_watching_;
   std::optional<Watching> watching_;
-  std::vector<Observer> observers_;
+  std::vector<std::weak_ptr<Observer>> observers_;
   HeldSockets sockets_;
   std::list<Member> members_;
   bool has_applied_ = false;

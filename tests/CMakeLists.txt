@@ -14,7 +14,9 @@ file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_sources} fuzz/targets.cpp)
 target_link_libraries(unit_tests PRIVATE reloader_cli doctest::doctest rapidcheck)
 target_compile_definitions(unit_tests PRIVATE "RELOADER_SOURCE=\"${PROJECT_SOURCE_DIR}\"")
-target_compile_options(unit_tests PRIVATE -O0)  # They take longer to optimise than to run.
+target_compile_options(unit_tests PRIVATE -O0)  # They take longer to optimise than to run, but for the model.
+set_source_files_properties(unit/supervisor/lifecycle_test.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_UNITY_BUILD_INCLUSION ON)
+compile_in_groups(unit_tests main)
 add_test(NAME unit COMMAND unit_tests)
 
 # Always compiled, so that it is always checked. Linking it takes clang's libFuzzer.
@@ -35,4 +37,4 @@ foreach(file IN LISTS e2e_files)
 endforeach()
 
 # The longest start first, so that none runs alone at the end.
-set_tests_properties(unit e2e_changes e2e_control e2e_needless e2e_proxy PROPERTIES COST 60)
+set_tests_properties(unit e2e_changes e2e_inputs e2e_needless e2e_outputs e2e_proxy PROPERTIES COST 60)

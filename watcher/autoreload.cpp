@@ -1,12 +1,30 @@
 #include "watcher/autoreload.hpp"
 
+#include <deque>
 #include <map>
 #include <mutex>
 
 #include "loop/periodic_callback.hpp"
+#include "watcher/subscription.hpp"
 
 namespace reloader::autoreload {
 namespace {
+
+/// Compares one file's modification time, and the rest of its stamp, with what was last seen.
+void check_file(Watcher& watcher, const std::string& real) {
+  const FileInfo now = watcher.inspect_now(real);
+  if (now.stamp != watcher.last_stamp(real)) {
+    watcher.look_closer(real);
+  } else if (now.size <= kLargestHashedModule) {
+    watcher.remember_content(real, now);
+  }
+}
+
+/// The periodic callback. Modules are few, and all are checked each time; the trees get a slice.
+void reload_on_update(Watcher& watcher, Duration check_time) {
+  check_modules(watcher);
+  watcher.scan_on(check_time);
+}
 
 struct Started;
 
@@ -32,24 +50,31 @@ struct Started : Immovable {
 
   void tune(Duration check_time, bool use_events) {
     watcher.use_events(use_events);
-    check.emplace(
-        loop, [this, check_time] { watcher.reload_on_update(check_time); }, check_time);
-    check->start();
+    scheduler.emplace(
+        loop, [this, check_time] { reload_on_update(watcher, check_time); }, check_time);
+    scheduler->start();
   }
 
-  void run_hooks_soon() {
-    hook_timer.call_later(0s, [this] {
+  void reload() {
+    if (!own_files.take_changes().empty()) {
       for (const Callback& hook : hooks) hook();
-    });
+    }
+    const auto may_yet_change = [](const OpenQuestion& question) { return question.age < 3s; };
+    while (!checks.empty() && own_files.has_rescanned(checks.front().first) &&
+           !own_files.is_unsettled(may_yet_change)) {
+      const Callback done = std::move(checks.front().second);
+      checks.pop_front();
+      done();
+    }
   }
 
   IOLoop& loop;
   std::shared_ptr<Registry> known = registry();
   Watcher watcher;
-  Subscription own_files{watcher, [this](const std::vector<Change>&) { run_hooks_soon(); }};
+  Subscription own_files{watcher, [this] { reload(); }};
   std::vector<Callback> hooks;
-  Timer hook_timer{loop};
-  std::optional<PeriodicCallback> check;
+  std::deque<std::pair<std::uint64_t, Callback>> checks;  ///< Of check_all(), each with its rescan.
+  std::optional<PeriodicCallback> scheduler;
 };
 
 Started& started_on(const IOLoop& loop) {
@@ -86,10 +111,14 @@ void add_reload_hook(IOLoop& loop, Callback hook) {
   started_on(loop).hooks.push_back(std::move(hook));
 }
 
-bool is_reload_pending(IOLoop& loop) {
-  const Started& started = started_on(loop);
-  return started.hook_timer.is_pending() ||
-         started.own_files.is_unsettled([](const OpenQuestion& question) { return question.age < 3s; });
+void check_modules(Watcher& watcher) {
+  for (const std::string& real : watcher.modules()) check_file(watcher, real);
+}
+
+void check_all(IOLoop& loop, Callback done) {
+  Started& started = started_on(loop);
+  started.own_files.has_rescanned(
+      started.checks.emplace_back(started.watcher.rescan(), std::move(done)).first);
 }
 
 }  // namespace reloader::autoreload

@@ -28,7 +28,11 @@ void watch(IOLoop& loop, const std::string& path);
 /// Calls `hook` from the loop whenever one of the program's own files has changed.
 void add_reload_hook(IOLoop& loop, Callback hook);
 
-/// Whether one of the program's own files is in the middle of changing, so that the hooks are about to run.
-bool is_reload_pending(IOLoop& loop);
+/// Checks every module now, ahead of the period.
+void check_modules(Watcher& watcher);
+
+/// Calls `done` from the loop once every watched file has been looked at again, and any hooks that this has
+/// called for have run.
+void check_all(IOLoop& loop, Callback done);
 
 }  // namespace reloader::autoreload

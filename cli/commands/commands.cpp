@@ -17,7 +17,7 @@ std::span<const Subcommand> all_subcommands() {
       {"smoke", smoke_options, "[SERVICE...]", "For CI: start, wait until ready, check, stop, report",
        "Example:\n  reloader smoke --check http://127.0.0.1:8080/health --reloads 2 -- build/server",
        smoke_command},
-      {"ls", run_options, "[SERVICE...]", "List the files that would be watched",
+      {"ls", run_options, "[SERVICE...]", "List the files that are watched, or would be",
        "Example:\n  reloader ls -e py -- python3 app.py", ls_command},
       {"explain", run_options, "PATH", "Say whether a path is watched, and which rule decides",
        "Example:\n  reloader explain build/app.js", explain_command},

@@ -5,7 +5,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/config/project.hpp"
 #include "cli/config/values.hpp"
-#include "cli/log/output.hpp"
+#include "cli/output.hpp"
 #include "loop/base/text.hpp"
 
 namespace reloader {

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "cli/commands/commands.hpp"
-#include "cli/log/output.hpp"
+#include "cli/output.hpp"
 #include "loop/base/text.hpp"
 #include "supervisor/control/client.hpp"
 #include "supervisor/terminal/escapes.hpp"
@@ -55,14 +55,14 @@ int judge_wait(const std::vector<ServiceReport>& reports) {
 
 int control_command(const Invocation& invocation) {
   control::Request request = *control::parse_request(invocation.subcommand->name);
-  if (!invocation.operands.empty()) request.service = printable(invocation.operands.front());
+  if (!invocation.operands.empty()) request.operand = printable(invocation.operands.front());
   const std::vector<ServiceReport> reports = control::ask(invocation.folder, request);
   if (reports.empty()) {
     std::vector<std::string> names;
     for (const ServiceReport& report : control::ask(invocation.folder, {control::Verb::status, {}}))
       names.push_back(report.service);
     throw std::runtime_error(fmt::format("no service called \"{}\" is running; there are: {}",
-                                         request.service, join(names, ", ")));
+                                         request.operand, join(names, ", ")));
   }
   if (request.verb == control::Verb::status)
     print(invocation.json ? control::format_reply(reports) : format_table(reports));

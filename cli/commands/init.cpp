@@ -5,7 +5,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/config/config_file.hpp"
 #include "cli/init/guess.hpp"
-#include "cli/log/output.hpp"
+#include "cli/output.hpp"
 #include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
 

@@ -13,18 +13,20 @@ using Level = event::Notice::Level;
 class Run : Immovable {
  public:
   Run(const Invocation& invocation, Project project)
-      : invocation_(invocation), project_(std::move(project)), session_(project_.process, true) {
-    supervisor_.add_observer([this](const Event& event) { observe(event); });
-  }
+      : invocation_(invocation), project_(std::move(project)), session_(project_.process, true) {}
 
-  int run(const std::vector<std::string>& warnings) {
-    supervisor_.apply(project_.services, {});
-    for (const std::string& warning : warnings) supervisor_.notify(Level::warning, warning);
-    Watcher& watcher = autoreload::start(loop_);
+  int run() {
+    // The file is read again once it is watched: an edit in between is then seen by one or the other.
+    autoreload::start(loop_, session_.initial_watch_options());
     autoreload::watch(loop_, project_.config_file);
     autoreload::add_reload_hook(loop_, [this] { apply_edit(); });
+    project_ = reload_project(invocation_, project_);
+    const std::vector<std::string> warnings = check_runnable(project_);
+    configure_process(project_.process);
+    supervisor_.apply(project_.services, {});
+    for (const std::string& warning : warnings) supervisor_.notify(Level::warning, warning);
     {
-      const control::Server server(loop_, supervisor_, watcher, project_.root);
+      const control::Server server(loop_, supervisor_, project_.root);
       session_.run();
     }
     return session_.finish();
@@ -42,6 +44,12 @@ class Run : Immovable {
     session_.host().terminal.listen_for_enter(supervisor_.can_revive() ? Callback(press) : Callback());
   }
 
+  void configure_process(const ProcessSettings& settings) {
+    session_.log().configure(settings);
+    const autoreload::Options options = watch_options(settings);
+    autoreload::retune(loop_, options.check_time, options.use_events);
+  }
+
   void apply_edit() {
     if (supervisor_.is_shutting_down()) return;
     const std::string name(name_of(project_.config_file));
@@ -49,14 +57,12 @@ class Run : Immovable {
       Project edited = reload_project(invocation_, project_);
       const std::vector<std::string> warnings = check_runnable(edited);
       const bool differs = edited.services != project_.services || edited.process != project_.process;
-      session_.log().configure(edited.process);
       supervisor_.apply(edited.services, name + " changed");
+      configure_process(edited.process);
       if (differs || supervisor_.config_problem) supervisor_.notify(Level::info, name + " applied");
       for (const std::string& warning : warnings) supervisor_.notify(Level::warning, warning);
       if (edited.process.backend != project_.process.backend)
         supervisor_.notify(Level::warning, "loop takes effect when reloader is next started");
-      const autoreload::Options options = watch_options(edited.process);
-      autoreload::retune(loop_, options.check_time, options.use_events);
       project_ = std::move(edited);
       supervisor_.config_problem.reset();
     } catch (const std::runtime_error& error) {
@@ -70,14 +76,14 @@ class Run : Immovable {
   Session session_;
   Supervisor& supervisor_ = session_.supervisor();
   IOLoop& loop_ = session_.host().loop;
+  std::shared_ptr<Observer> observer_ =
+      supervisor_.add_observer([this](const Event& event) { observe(event); });
 };
 
 }  // namespace
 
 int run_command(const Invocation& invocation) {
-  Project project = load_project(invocation, invocation.operands);
-  const std::vector<std::string> warnings = check_runnable(project);
-  return Run(invocation, std::move(project)).run(warnings);
+  return Run(invocation, load_project(invocation, invocation.operands)).run();
 }
 
 }  // namespace reloader

@@ -28,12 +28,8 @@ autoreload::Options watch_options(const ProcessSettings& settings) {
 Session::Session(const ProcessSettings& settings, bool is_watching)
     : host_(settings.backend),
       log_(host_.console, settings, is_watching),
-      supervisor_(host_,
-                  [&]() -> std::optional<autoreload::Options> {
-                    autoreload::Options options = watch_options(settings);
-                    options.on_problem = [this](const WatchProblem& problem) { on_watch_problem(problem); };
-                    return is_watching ? std::optional(options) : std::nullopt;
-                  }()),
+      watch_options_(watch_options(settings)),
+      supervisor_(host_, is_watching),
       signals_(host_.loop, handled_signals(), [this, is_watching](int signal) {
         if (signal != SIGUSR1) return on_signal(signal);
         if (is_watching) supervisor_.restart({}, "got SIGUSR1");
@@ -45,7 +41,8 @@ Session::Session(const ProcessSettings& settings, bool is_watching)
     if (std::ranges::count(handled_signals(), signal) > 0) on_signal(signal);
   };
   supervisor_.on_finished = [this] { host_.loop.stop(); };
-  supervisor_.add_observer([this](const Event& event) {
+  watch_options_.on_problem = [this](const WatchProblem& problem) { on_watch_problem(problem); };
+  observer_ = supervisor_.add_observer([this](const Event& event) {
     log_.observe(event);
     has_started_ = has_started_ || event.generation > 0;
   });

@@ -13,6 +13,7 @@ class Session : Immovable {
 
   Host& host() { return host_; }
   Log& log() { return log_; }
+  const autoreload::Options& initial_watch_options() const { return watch_options_; }
   Supervisor& supervisor() { return supervisor_; }
 
   /// Called at the first SIGINT, SIGTERM or SIGHUP, before the shutdown begins.
@@ -31,7 +32,9 @@ class Session : Immovable {
 
   Host host_;
   Log log_;
+  autoreload::Options watch_options_;
   Supervisor supervisor_;
+  std::shared_ptr<Observer> observer_;
   SignalHandler signals_;
   std::optional<int> exit_code_;
   int interrupted_by_ = 0;

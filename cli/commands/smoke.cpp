@@ -57,7 +57,7 @@ int smoke_command(const Invocation& invocation) {
   Session session(project.process, false);
   SmokeRun run(session.host(), session.supervisor(), project.smoke);
   session.on_interrupt = [&](int signal) { run.fail("interrupted by " + signal_name(signal)); };
-  session.supervisor().add_observer([&](const Event& event) {
+  const auto observer = session.supervisor().add_observer([&](const Event& event) {
     const auto* exit = std::get_if<event::Exited>(&event.what);
     if (exit != nullptr && exit->never_ran) session.set_exit_code(exit->status.code);
   });

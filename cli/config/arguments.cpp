@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "cli/config/values.hpp"
-#include "cli/log/output.hpp"
+#include "cli/output.hpp"
 #include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
 

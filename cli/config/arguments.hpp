@@ -37,6 +37,9 @@ struct Invocation {
   bool json = false;
   /// The line with "--" before its first operand, for someone who has forgotten it.
   std::string with_dashes;
+
+  /// Whether it asks about settings of its own, and not about those of a running instance.
+  bool has_settings() const { return !options.values.empty() || config; }
 };
 
 /// Nothing if help or the version was asked for and has been printed. Throws UsageError.

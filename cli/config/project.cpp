@@ -165,6 +165,8 @@ std::vector<std::string> check_runnable(const Project& project) {
                                                           name_of(project.config_file), service.name));
     }
     service.child.environment();
+    if (service.child.trace && !service.child.preload)
+      throw UsageError("--trace needs the library that --no-preload leaves out");
   }
   check_ports(project);
   return check_watched_paths(project);

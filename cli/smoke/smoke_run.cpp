@@ -28,9 +28,10 @@ std::optional<std::string> judge_stop(const event::Stopped& stop, const ServiceS
 }  // namespace
 
 SmokeRun::SmokeRun(Host& host, Supervisor& supervisor, const SmokeSettings& settings)
-    : host_(host), supervisor_(supervisor), settings_(settings) {
-  supervisor.add_observer([this](const Event& event) { observe(event); });
-}
+    : host_(host),
+      supervisor_(supervisor),
+      settings_(settings),
+      observer_(supervisor.add_observer([this](const Event& event) { observe(event); })) {}
 
 void SmokeRun::begin(const std::vector<ServiceSettings>& services) {
   open_step("start");

@@ -6,6 +6,7 @@
 
 #include "cli/config/options.hpp"
 #include "cli/smoke/report.hpp"
+#include "supervisor/http/get.hpp"
 #include "supervisor/supervisor.hpp"
 
 namespace reloader {
@@ -37,6 +38,7 @@ class SmokeRun : Immovable {
   Host& host_;
   Supervisor& supervisor_;
   const SmokeSettings& settings_;
+  std::shared_ptr<Observer> observer_;
   std::deque<Callback> plan_;
   int reloads_done_ = 0;
   bool awaits_ready_ = false;

@@ -1,73 +1,102 @@
 #pragma once
 
+#include <array>
+#include <map>
 #include <optional>
 #include <string>
+#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
-#include "supervisor/access/declared_inputs.hpp"
-#include "supervisor/changes/authorship.hpp"
-#include "supervisor/event.hpp"
+#include "supervisor/access/input_rules.hpp"
+#include "supervisor/access/tracer.hpp"
+#include "supervisor/settings.hpp"
+#include "watcher/subscription.hpp"
 
 namespace reloader {
 
-/// Finds out what each child loads, through /proc and the shim, and has that watched. Where --trace cannot
-/// know, it has the whole tree watched instead.
-class Footprint : Immovable {
+enum class JobKind : std::uint8_t { child, build };
+
+/// The files that a service's child and build have been seen to use, wherever they lie. It has them watched,
+/// and knows which version of each a job has got.
+class Inputs : Immovable {
  public:
-  struct Handlers {
-    Callback on_armed;
-    /// For files that changed before it was known that they matter.
-    std::function<void(const std::vector<Change>&)> on_missed;
-    std::function<std::vector<pid_t>()> processes;
-    Notifier notify;
+  struct Circumstances {
+    JobKind job;
+    bool at_start;
+    bool was_written;
+    std::string program;
+  };
+  /// What a job has to do with a changed file.
+  enum class Use {
+    none,
+    earlier,  ///< Only an earlier run has read it.
+    old_version,
+    latest_version,
   };
 
-  Footprint(IOLoop& loop, const ServiceSettings& settings, Subscription& subscription, Authorship& authorship,
-            Handlers handlers)
-      : loop_(loop),
-        settings_(settings),
-        subscription_(subscription),
-        authorship_(authorship),
-        handlers_(std::move(handlers)) {}
+  Inputs(const ServiceSettings& settings, Subscription& subscription)
+      : settings_(settings), subscription_(subscription) {}
 
-  /// Starts watching, or takes in new settings.
+  /// Takes in new settings.
   void configure();
+  void begin_run(JobKind job);
+  void note(const Access& access, const Circumstances& circumstances);
+  /// Adds a file that the build is known to read by other means than the shim's.
+  void add_for_build(const std::string& path, const std::string& program);
+  /// From now until its next run, all that the job has looked for in vain is waited for.
+  void on_failure(JobKind job);
 
-  void on_spawn();
-  /// Puts the child under the shim if --trace asks for that, or if `for_proof`.
-  void prepare(Environment& environment, bool for_proof);
-  void on_ready();
-  void on_failure();
-
-  /// Whether the running child has yet to load a changed file that only an earlier one did.
-  bool has_not_loaded(const Change& change);
-  /// Whether the child runs code that the shim cannot see into.
-  bool is_opaque() const { return opaque_.has_value() || !Tracer::shim(); }
-  void remove_bytecode_of(const std::string& source) const;
+  Use use_by(JobKind job, const Change& change) const;
+  bool has(const Change& change) const { return find(change) != nullptr; }
+  /// Whether any job has ever looked at this file of prose; or, if it is new or gone, at its folder.
+  bool has_looked_at_prose(const Change& change) const;
+  /// Such as "read by node, pid 412, at start".
+  std::optional<std::string> reason_for(const std::string& path) const;
+  const Places& places() const { return places_; }
 
  private:
-  Modules::Findings look();
-  void keep_looking();
-  void on_read(const std::string& path, WallTime changed);
-  void report_missed(const std::string& path);
-  void fall_back_to_tree(const std::string& reason, WallTime since);
-  void leave_tree();
+  struct Reading {
+    std::uint32_t run = 0;  ///< 0 for never.
+    Stamp stamp;
+  };
+  struct Input {
+    std::array<Reading, 2> by;
+    std::string program;
+    pid_t pid = 0;
+    bool at_start = false;
+  };
+  struct Run {
+    std::uint32_t number = 0;
+    WallTime began;
+    bool has_failed = false;
+    std::vector<std::pair<std::string, std::optional<WallTime>>>
+        in_vain;  ///< Missing, or listed at that ctime.
+  };
+  struct Listed {
+    WallTime seen;
+    bool by_javascript = false;
+    bool always = false;  ///< Else only while a job has failed.
+  };
 
-  IOLoop& loop_;
+  static std::size_t index(JobKind job) { return static_cast<std::size_t>(job); }
+  const Input* find(const Change& change) const;
+  bool is_ignored(std::string_view path) const;
+  void add_file(const Access& access, const Circumstances& circumstances);
+  void add_missing(const std::string& path, const Run& run);
+  void add_listed(const std::string& folder, const Listed& listed);
+  void report_if_changed_in(const Run& run, const std::string& path, Change::What what);
+
   const ServiceSettings& settings_;
   Subscription& subscription_;
-  Authorship& authorship_;
-  Handlers handlers_;
-  Modules modules_{settings_, subscription_};
-  std::optional<TimePoint> running_since_;
-  WallTime spawned_at_;
-  std::optional<std::string> opaque_;
-  bool on_tree_ = false;
-  std::string python_cache_;
-  std::string library_path_;
-  std::vector<Change> missed_;
-  Timer look_timer_{loop_};
-  Timer missed_timer_{loop_};
+  Places places_;
+  IgnoreList ignore_;
+  bool adds_inputs_ = true;
+  std::array<Run, 2> runs_;
+  std::unordered_map<std::string, Input> files_;
+  std::map<std::string, Listed> listed_;
+  std::unordered_set<std::string> prose_and_folders_;  ///< By real path.
+  std::string last_dependency_folder_;
 };
 
 }  // namespace reloader

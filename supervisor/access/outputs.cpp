@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "loop/base/path.hpp"
+#include "supervisor/access/file_kinds.hpp"
+#include "supervisor/process/procfs.hpp"
 #include "watcher/fs/open_writers.hpp"
 
 namespace reloader {
@@ -10,78 +12,181 @@ namespace {
 
 /// A writer that is killed in mid-call never says that it has finished.
 constexpr Duration kLongestCall = 1s;
-constexpr std::size_t kMostClaims = 100'000;
+constexpr Duration kLongestRetry = 50ms;
+constexpr std::size_t kMostEverWritten = 2'000'000;
+
+/// Nobody reports a close. A file that is found closed is the writer's if it was last changed this soon after
+/// it was last known to be open.
+Duration longest_unseen_write(std::string_view real) {
+  return is_source(real) ? 2 * kLongestRetry : 1s;
+}
+
+std::uint64_t digest_of(const void* service, std::string_view real) {
+  return hash_text(real, reinterpret_cast<std::uintptr_t>(service));
+}
 
 }  // namespace
 
-void OwnWrites::begin(const std::string& real) {
-  claims_[real] = {.left = inspect(real), .time = WallClock::now(), .begun = loop_.time()};
-}
-
-void OwnWrites::claim(const std::string& real) {
-  if (claims_.size() >= kMostClaims) {  // Temporary files, mostly.
-    const WallTime recent = WallClock::now() - 10s;
-    std::erase_if(claims_,
-                  [&](const auto& item) { return item.second.time < recent && !open_.contains(item.first); });
+void Outputs::note(const Access& access, Writer writer) {
+  using shim::Kind;
+  const std::string& real = access.path;
+  if (access.kind == Kind::will_write) return announce(access, writer);
+  if (access.kind < Kind::will_write) return;
+  if (const auto known = claims_.find(real); known != claims_.end()) {
+    known->second.announced.reset();
   }
-  claims_[real] = {.left = inspect(real), .time = WallClock::now(), .begun = std::nullopt};
-  open_.insert(real);
-  close_if_done(real);
-  if (!open_.contains(real)) return;
-  retry_after_ = 2ms;
-  retry_.call_later(retry_after_, [this] { retry_open_claims(); });
+  if (access.kind == Kind::gave_up) return;
+  const bool is_through_link =
+      access.kind == Kind::opened && claims_.contains(real) && claims_[real].left.kind == FileKind::link;
+  if (is_through_link) return record(real_path_or_same(real), writer, access.file, true);
+  // A file that is renamed while it is open is still being written.
+  record(real, writer, access.file,
+         access.kind == Kind::opened || (access.kind == Kind::renamed_to && !is_source(real)));
+  claims_[real].has_moved_a_folder = access.kind != Kind::opened && (access.kind == Kind::renamed_to ||
+                                                                     access.file.kind == FileKind::missing);
 }
 
-bool OwnWrites::explains(const std::string& real) {
-  if (claims_.empty()) return false;
-  close_if_done(real);
-  if (open_.contains(real)) return true;
+void Outputs::claim_open_files(const std::vector<pid_t>& processes, Writer writer) {
+  for (const pid_t pid : processes) {
+    for (const std::string& real : procfs::files_written_by(pid)) {
+      if (watcher_.is_watched(real)) claim(real, writer);
+    }
+  }
+}
+
+void Outputs::claim_piped_output() {
+  if (!output_readers_) output_readers_ = procfs::readers_of_our_output();
+  claim_open_files(*output_readers_, {nullptr, false});
+}
+
+void Outputs::claim(const std::string& real, Writer writer) {
+  record(real, writer, inspect(real), true);
+}
+
+std::optional<Writer> Outputs::writer_of(const std::string& real) {
+  if (claims_.empty()) return std::nullopt;
+  const auto found = claims_.find(real);
+  if (found == claims_.end()) return mover_of(real, inspect(real));
+  Claim& claim = found->second;
+  close_if_done(real, claim);
+  if (claim.is_open || (claim.announced && loop_.time() - *claim.announced < kLongestCall))
+    return claim.writer;
   const FileInfo info = inspect(real);
-  if (const auto found = claims_.find(real); found != claims_.end()) {
-    const Claim& claim = found->second;
-    if (claim.begun && loop_.time() - *claim.begun < kLongestCall) return true;
-    if (info.kind == claim.left.kind && info.stamp == claim.left.stamp) return true;
-    claims_.erase(found);
-  }
-  return moved_with_its_folder(real, info);
+  // What a folder holds moves its stamp.
+  const bool is_as_left =
+      info.kind == claim.left.kind &&
+      (info.kind == FileKind::folder ? info.inode == claim.left.inode : info.stamp == claim.left.stamp);
+  if (claim.is_made && is_as_left) return claim.writer;
+  claim.is_made = false;
+  return mover_of(real, info);
 }
 
-std::vector<std::string> OwnWrites::written_since(WallTime time) {
+std::optional<Writer> Outputs::writer_of(const Change& change) {
+  const std::optional<Writer> writer = writer_of(change.real);
+  const auto found = claims_.find(change.real);
+  if (!writer || change.has_second_writer) return std::nullopt;
+  if (found == claims_.end()) return writer;
+  // A formatter can rewrite a source before the save that it has overwritten was noticed.
+  Claim& claim = found->second;
+  const auto overwritten = std::exchange(claim.overwritten, std::nullopt);
+  if (overwritten && change.old_stamp && overwritten != change.old_stamp)
+    claim.hides_a_save_at = change.old_stamp;
+  return change.old_stamp && claim.hides_a_save_at == change.old_stamp ? std::nullopt : writer;
+}
+
+bool Outputs::has_written(const void* service, std::string_view real) const {
+  return ever_written_.contains(digest_of(service, real));
+}
+
+std::vector<std::string> Outputs::written_since(WallTime time, Writer writer) {
   std::vector<std::string> paths;
   for (const auto& [real, claim] : claims_) {
-    if (claim.time >= time && claim.left.kind == FileKind::file) paths.push_back(real);
+    if (claim.writer == writer && claim.time >= time && claim.left.kind == FileKind::file)
+      paths.push_back(real);
   }
-  std::erase_if(paths, [this](const std::string& real) { return !explains(real); });
+  std::erase_if(paths, [&](const std::string& real) { return writer_of(real) != writer; });
   return paths;
 }
 
-void OwnWrites::close_if_done(const std::string& real) {
-  if (!open_.contains(real)) return;
-  Claim& claim = claims_[real];
-  const bool is_open = claim.left.kind == FileKind::file && find_writers(real) == Writers::some;
-  const FileInfo info = inspect(real);
-  const bool same_file = info.inode == claim.left.inode;
-  if (is_open && same_file) return;
-  if (same_file) claim.left = info;
-  open_.erase(real);
+void Outputs::announce(const Access& access, Writer writer) {
+  forget_old_claims();
+  Claim& claim = claims_[access.path];
+  const FileInfo& before = access.file;
+  const bool is_own =
+      claim.is_made && (claim.is_open ? before.changed <= claim.time + longest_unseen_write(access.path)
+                                      : before.stamp == claim.left.stamp);
+  if (!is_own && before.kind == FileKind::file && is_source(access.path)) claim.overwritten = before.stamp;
+  if (!claim.is_made) claim.writer = writer;
+  if (before.kind == FileKind::link && !is_own) {
+    claim.left = before;
+    claim.is_made = false;
+  }
+  claim.announced = loop_.time();
 }
 
-void OwnWrites::retry_open_claims() {
-  for (const std::string& real : std::vector(open_.begin(), open_.end())) close_if_done(real);
-  retry_after_ = std::min<Duration>(2 * retry_after_, 100ms);
+void Outputs::record(const std::string& real, Writer writer, const FileInfo& left, bool is_open) {
+  if (ever_written_.size() >= kMostEverWritten) ever_written_.clear();
+  ever_written_.insert(digest_of(writer.service, real));
+  Claim& claim = claims_[real];
+  claim.writer = writer;
+  claim.left = left;
+  // A report may be read late. But opening a file without truncating it leaves no time on it.
+  const bool is_fresh = left.kind == FileKind::file && left.size == 0 && is_open;
+  claim.time = is_fresh && is_source(real) ? left.changed : WallClock::now();
+  claim.is_made = true;
+  claim.is_open = is_open && left.kind == FileKind::file;
+  if (!claim.is_open || !watcher_.is_watched(real)) return;
+  open_.insert(real);
+  close_if_done(real, claim);
+  retry_after_ = 2ms;
   if (!open_.empty()) retry_.call_later(retry_after_, [this] { retry_open_claims(); });
 }
 
-bool OwnWrites::moved_with_its_folder(const std::string& real, const FileInfo& info) const {
-  for (std::string_view folder = parent_of(real); folder != "/"; folder = parent_of(folder)) {
-    const auto found = claims_.find(folder);
-    if (found == claims_.end()) continue;
-    const Claim& claim = found->second;
-    const bool is_recent = WallClock::now() - claim.time < kLongestCall;
-    const bool came_with_it = claim.left.kind == FileKind::folder && info.changed <= claim.left.changed;
-    if (info.kind == FileKind::missing ? is_recent : came_with_it || (claim.begun && is_recent)) return true;
+void Outputs::close_if_done(const std::string& real, Claim& claim) {
+  const bool has_writers = claim.is_open && find_writers(real) == Writers::some;
+  const FileInfo info = claim.is_open ? inspect(real) : FileInfo();
+  const bool is_same_file = claim.is_open && info.inode == claim.left.inode;
+  if (is_same_file && has_writers) {
+    claim.time = WallClock::now();
+    return;
   }
-  return false;
+  if (is_same_file && info.changed <= claim.time + longest_unseen_write(real)) claim.left = info;
+  claim.is_open = false;
+  open_.erase(real);
+}
+
+void Outputs::retry_open_claims() {
+  for (const std::string& real : std::vector(open_.begin(), open_.end())) close_if_done(real, claims_[real]);
+  retry_after_ = std::min(2 * retry_after_, kLongestRetry);
+  if (!open_.empty()) retry_.call_later(retry_after_, [this] { retry_open_claims(); });
+}
+
+/// Who has brought or taken away `real` by renaming a folder above it.
+std::optional<Writer> Outputs::mover_of(const std::string& real, const FileInfo& info) const {
+  WallTime latest = info.changed;  // Of all that lies between: what someone moves in later has a newer ctime.
+  for (std::string folder(parent_of(real)); folder != "/"; folder = std::string(parent_of(folder))) {
+    const auto found = claims_.find(folder);
+    const FileInfo now = info.kind == FileKind::missing ? FileInfo() : inspect(folder);
+    if (found != claims_.end()) {
+      const Claim& claim = found->second;
+      const bool is_under_way = claim.announced && loop_.time() - *claim.announced < kLongestCall &&
+                                claim.left.kind != FileKind::link;
+      const bool took_it = info.kind == FileKind::missing && WallClock::now() - claim.time < kLongestCall;
+      const bool brought_it = claim.left.kind == FileKind::folder && now.inode == claim.left.inode &&
+                              latest <= claim.left.changed;
+      if (is_under_way || (claim.has_moved_a_folder && (took_it || brought_it))) return claim.writer;
+    }
+    latest = std::max(latest, now.changed);
+  }
+  return std::nullopt;
+}
+
+void Outputs::forget_old_claims() {
+  if (claims_.size() < most_claims_) return;
+  const WallTime recent = WallClock::now() - 30s;
+  std::erase_if(claims_,
+                [&](const auto& item) { return item.second.time < recent && !open_.contains(item.first); });
+  most_claims_ = std::max(most_claims_, 2 * claims_.size());
 }
 
 }  // namespace reloader

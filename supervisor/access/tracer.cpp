@@ -1,69 +1,127 @@
 #include "supervisor/access/tracer.hpp"
 
-#include <cstring>
+#include <unistd.h>
+
+#include <system_error>
 
 #include "loop/base/path.hpp"
-#include "supervisor/access/shim/report.hpp"
+#include "loop/base/text.hpp"
+#include "supervisor/instance/runtime_folder.hpp"
+#include "watcher/fs/link_resolution.hpp"
 
 namespace reloader {
 namespace {
 
+constexpr std::string_view kShimName = "libreloader-trace.so";
+#ifdef RELOADER_SHIM_PLATFORMS
+constexpr std::string_view kPlatform = "$PLATFORM";  // See the shim's CMakeLists.txt.
+#else
+constexpr std::string_view kPlatform;
+#endif
+constexpr Duration kSoonestRead = 5ms;
+constexpr Duration kLatestRead = 500ms;
+constexpr std::size_t kReportsInOneSlice = 500;
+
+/// Beside this executable, in a build folder or an installation.
+std::optional<std::string> find_shim() {
+  const std::string self = real_path("/proc/self/exe").value_or("/");
+  for (const char* folder : {"shim", RELOADER_SHIM_FOLDER}) {
+    if (auto path = real_path(join_path(absolute_path(folder, parent_of(self)), kShimName))) return path;
+  }
+  return std::nullopt;
+}
+
+std::string preload_entry(const std::string& shim) {
+  std::string folder(parent_of(shim));
+  // LD_PRELOAD has no way to quote its separators.
+  if (folder.find_first_of(" :") != std::string::npos) folder = RuntimeFolder().link_to(folder);
+  return join_path(join_path(folder, kPlatform), kShimName);
+}
+
 void prepend(std::string& list, const std::string& item) {
-  list = list.empty() ? item : item + ':' + list;
+  if (!contains(list, item)) list = list.empty() ? item : item + ':' + list;
+}
+
+FileInfo to_info(const shim::FileState& file) {
+  if (file.mode == 0) return {};
+  return FileInfo::from(file.mode, WallTime(std::chrono::nanoseconds(file.modified_ns)),
+                        WallTime(std::chrono::nanoseconds(file.changed_ns)), file.inode, file.size);
 }
 
 }  // namespace
 
-Tracer::Tracer(IOLoop& loop, OwnWrites& writes, ReadHandler on_read)
-    : writes_(writes),
-      on_read_(std::move(on_read)),
-      mailbox_(loop, std::string(1, on_read_ ? trace::kWantsReads : 'w') + "-reloader-",
-               [this](std::string_view message) { handle(message); }) {}
-
-const std::optional<std::string>& Tracer::shim() {
-  static const auto found = []() -> std::optional<std::string> {
-    const std::string self = real_path("/proc/self/exe").value_or("/");
-    for (const char* folder : {".", RELOADER_SHIM_FOLDER}) {
-      const std::string path = join_path(absolute_path(folder, parent_of(self)), RELOADER_SHIM_NAME);
-      if (is_file(path)) return path;
-    }
-    return std::nullopt;
-  }();
-  return found;
+Tracer::Channel::Channel(Tracer& tracer, std::function<void(const Access&)> on_access, Callback on_overflow)
+    : tracer_(tracer),
+      number_(++tracer.last_channel_),
+      on_access_(std::move(on_access)),
+      on_overflow_(std::move(on_overflow)) {
+  tracer_.channels_[number_] = this;
 }
 
-void Tracer::instrument(std::map<std::string, std::string>& environment) const {
-  if (!shim()) return;
-  environment[trace::kSocketVariable] = mailbox_.name();
-  if (shim()->find(' ') == std::string::npos) {
-    prepend(environment["LD_PRELOAD"], *shim());
-  } else {  // LD_PRELOAD has no way to quote a space.
-    prepend(environment["LD_PRELOAD"], RELOADER_SHIM_NAME);
-    prepend(environment["LD_LIBRARY_PATH"], std::string(parent_of(*shim())));
-  }
+bool Tracer::Channel::instrument(Environment& environment, std::uint16_t run) const {
+  if (!tracer_.shim_) return false;
+  environment[std::string(shim::kVariable)] = tracer_.ring_->address(number_, run);
+  prepend(environment["LD_PRELOAD"], tracer_.preloaded_);
+  // The shim's own word for this is not heard in a program that has default options of its own.
   prepend(environment["ASAN_OPTIONS"], "verify_asan_link_order=0");
   environment.try_emplace("UV_USE_IO_URING",
                           "0");  // Else some versions of Node open files behind libc's back.
+  tracer_.read_again_in(kSoonestRead);
+  return true;
 }
 
-void Tracer::handle(std::string_view message) {
-  trace::Header header{};
-  if (message.size() <= sizeof header) return;
-  std::memcpy(&header, message.data(), sizeof header);
-  const std::string path = absolute_path(message.substr(sizeof header), "/");
-  if (is_within(path, "/proc") || is_within(path, "/sys")) return;
-
-  const auto real_name = [&] {
-    const std::string folder(parent_of(path));
-    return join_path(real_path_or_same(folder), name_of(path));
-  };
-  switch (header.access) {
-    case trace::Access::will_write: return writes_.begin(real_name());
-    case trace::Access::wrote: return writes_.claim(real_name());
-    case trace::Access::opened: return writes_.claim(real_path_or_same(path));
-    case trace::Access::read: break;
+Tracer::Tracer(IOLoop& loop, const std::string& project_root) : shim_(find_shim()), timer_(loop) {
+  try {
+    ring_.emplace(project_root);
+  } catch (const std::system_error&) {  // A sandbox may forbid it. Each child is then one that cannot be seen
+                                        // into.
+    shim_.reset();
   }
-  if (on_read_) on_read_(path, WallTime(std::chrono::nanoseconds(header.ctime_ns)));
+  if (shim_) preloaded_ = preload_entry(*shim_);
+}
+
+void Tracer::read(std::size_t most) {
+  if (!ring_) return;
+  if (ring_->has_unread()) read_again_in(kSoonestRead);
+  ring_->read([this](const shim::Report& report, std::string_view path) { handle(report, path); }, most);
+  folders_ = {};
+  if (most != SIZE_MAX && ring_->has_unread()) read_again_in(0s);
+  if (!ring_->has_overflowed()) return;
+  for (const auto& [number, channel] : channels_) channel->on_overflow_();
+}
+
+void Tracer::read_again_in(Duration delay) {
+  delay_ = delay;
+  timer_.call_later(delay, [this] {
+    read_again_in(std::clamp(delay_ * 3 / 2, kSoonestRead, kLatestRead));
+    read(kReportsInOneSlice);
+  });
+}
+
+void Tracer::handle(const shim::Report& report, std::string_view path) {
+  using shim::Kind;
+  const auto channel = channels_.find(report.channel);
+  if (channel == channels_.end() || report.kind > Kind::gave_up) return;
+  Access access{report.kind,       report.pid,          report.run, report.from_javascript != 0,
+                std::string(path), to_info(report.file)};
+  const bool is_as_named =
+      report.kind == Kind::will_exec || report.kind == Kind::exec_failed || report.kind == Kind::spawned;
+  if (!is_as_named) {
+    if (!path.starts_with('/')) return;
+    while (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
+    const bool is_write = report.kind >= Kind::will_write;
+    access.path = is_one_of(name_of(path), ". ..")
+                      ? folder_for(path, is_write)
+                      : join_path(folder_for(parent_of(path), is_write), name_of(path));
+  }
+  channel->second->on_access_(access);
+}
+
+const std::string& Tracer::folder_for(std::string_view reported, bool real) {
+  auto& known = folders_.at(real ? 1 : 0);
+  if (const auto found = known.find(reported); found != known.end()) return found->second;
+  const std::string folder = absolute_path(reported, "/");
+  return known[std::string(reported)] = real ? resolve_path(folder).real : folder;
 }
 
 }  // namespace reloader

@@ -5,35 +5,67 @@
 #include <optional>
 #include <string>
 
-#include "supervisor/access/outputs.hpp"
-#include "supervisor/ready/notify_socket.hpp"
+#include "loop/handles.hpp"
+#include "supervisor/access/report_ring.hpp"
+#include "supervisor/process/environment.hpp"
+#include "watcher/fs/stamp.hpp"
 
 namespace reloader {
 
-/// Hears from the shim which files a process tree reads and writes.
-class Tracer {
+/// One thing that a process has done, as the shim has reported it.
+struct Access {
+  shim::Kind kind;
+  pid_t pid;
+  std::uint16_t run;
+  bool from_javascript;
+  std::string path;  ///< Of a write, real; of a program that is about to run, as it was named.
+  FileInfo file;
+};
+
+/// Hears from the shim what all children and builds do with files. Their reports wait in shared memory, and
+/// are fetched on a timer and whenever something depends on them.
+class Tracer : Immovable {
  public:
-  /// `changed` is the ctime that the file had when it was opened.
-  using ReadHandler = std::function<void(const std::string& path, WallTime changed)>;
+  /// The way in for one kind of job. Its handlers are called from drain().
+  class Channel : Immovable {
+   public:
+    Channel(Tracer& tracer, std::function<void(const Access&)> on_access, Callback on_overflow);
+    ~Channel() { tracer_.channels_.erase(number_); }
 
-  /// Writes are recorded in `writes`. Reads are only asked for if there is a handler.
-  Tracer(IOLoop& loop, OwnWrites& writes, ReadHandler on_read = {});
+    /// Makes processes with this environment report here, as that run. False if they cannot.
+    bool instrument(Environment& environment, std::uint16_t run) const;
 
-  /// The shim beside this executable, in a build folder or an installation.
-  static const std::optional<std::string>& shim();
+   private:
+    friend class Tracer;
 
-  /// Makes processes with this environment report here.
-  void instrument(std::map<std::string, std::string>& environment) const;
+    Tracer& tracer_;
+    std::uint16_t number_;
+    std::function<void(const Access&)> on_access_;
+    Callback on_overflow_;
+  };
 
-  /// Handles the reports that have arrived.
-  void drain() { mailbox_.drain(); }
+  Tracer(IOLoop& loop, const std::string& project_root);
+
+  /// The real path of the shim, if it is installed and can work here.
+  const std::optional<std::string>& shim() const { return shim_; }
+  /// Handles the reports that have been made.
+  void drain() { read(SIZE_MAX); }
 
  private:
-  void handle(std::string_view message);
+  void read(std::size_t most);
+  void read_again_in(Duration delay);
+  void handle(const shim::Report& report, std::string_view path);
+  const std::string& folder_for(std::string_view reported, bool real);
 
-  OwnWrites& writes_;
-  ReadHandler on_read_;
-  Mailbox mailbox_;
+  std::optional<ReportRing> ring_;
+  std::optional<std::string> shim_;
+  std::string preloaded_;
+  std::map<std::uint16_t, const Channel*> channels_;
+  std::uint16_t last_channel_ = 0;
+  /// What the folders in one batch of reports stand for: as they were reached, and really.
+  std::array<std::map<std::string, std::string, std::less<>>, 2> folders_;
+  Duration delay_ = 0s;
+  Timer timer_;
 };
 
 }  // namespace reloader

@@ -2,44 +2,51 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
-#include <vector>
 
-#include "supervisor/changes/authorship.hpp"
+#include "supervisor/access/outputs.hpp"
+#include "supervisor/changes/demand.hpp"
 
 namespace reloader {
 
 /// When a service's last build ran, what it wrote, and whether a file was saved under it.
 class BuildRecord {
  public:
-  explicit BuildRecord(Authorship& authorship) : authorship_(authorship) {}
+  BuildRecord(Watcher& watcher, Outputs& outputs, Writer build, const std::string& project_root)
+      : watcher_(watcher), outputs_(outputs), build_(build), project_root_(project_root) {}
 
   void begin();
-  /// The build's command has ended, though its last writes may not have been reported.
-  void note_exit() { ended_ = WallClock::now(); }
-  void end() { running_ = false; }
-  bool is_running() const { return running_; }
+  void end() { ended_ = WallClock::now(); }
+  bool is_running() const { return ended_ == WallTime::max(); }
 
-  /// Whether a change was made while the build ran. Polling may report it only afterwards.
-  bool note_if_saved_meanwhile(const Change& change);
+  /// Whether a change was made while the build ran. It may be reported only afterwards.
+  bool was_during(const Change& change) const;
+  /// For such a change that is someone else's save.
+  void note_save(const Change& change);
 
-  void add_product(const Change& change);
-  /// Those that the child may be made of, and that have ended up with other bytes than before.
-  std::vector<Change> take_products();
-  /// Whether compiled sources reach the child through an executable or library that the build writes.
-  bool makes_modules() const { return makes_modules_; }
-
-  /// Only compiled sources have changed, so what the build writes decides whether there is a restart.
-  bool products_decide = false;
+  void add_product(const Change& change, const Demand& demand);
+  /// What is demanded by those that have ended up with other bytes than before.
+  Demand take_products();
 
  private:
-  Authorship& authorship_;
-  bool running_ = false;
-  bool makes_modules_ = false;
+  struct Product {
+    std::uint64_t old_hash;
+    std::uint64_t hash;
+    Demand demand;
+  };
+
+  void outdate_products(WallTime saved);
+
+  Watcher& watcher_;
+  Outputs& outputs_;
+  Writer build_;
+  const std::string& project_root_;
   WallTime started_;
   WallTime ended_;
-  std::optional<WallTime> saved_meanwhile_;
-  std::map<std::string, Change> products_;
+  std::optional<WallTime> first_save_;
+  std::set<std::string> saved_;
+  std::map<std::string, Product> products_;
 };
 
 }  // namespace reloader

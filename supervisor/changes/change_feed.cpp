@@ -2,14 +2,19 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "loop/base/path.hpp"
+#include "supervisor/access/file_kinds.hpp"
+#include "watcher/autoreload.hpp"
 
 namespace reloader {
-
 namespace {
 
 using Level = event::Notice::Level;
-using Author = Authorship::Author;
+using Outcome = Decision::Outcome;
+
+constexpr std::size_t kLinkedWritesKept = 256;
 
 std::string describe_unbuilt(const std::string& source) {
   return source + " changed, but the executable has not been rebuilt";
@@ -17,173 +22,241 @@ std::string describe_unbuilt(const std::string& source) {
 
 }  // namespace
 
-ChangeFeed::ChangeFeed(IOLoop& loop, Watching& watching, const ServiceSettings& settings, Handlers handlers)
+ChangeFeed::ChangeFeed(IOLoop& loop, Watching& watching, const ServiceSettings& settings, Callback on_news)
     : loop_(loop),
-      watcher_(watching.watcher),
+      watching_(watching),
       settings_(settings),
-      handlers_(std::move(handlers)),
-      subscription_(watcher_, [this](const std::vector<Change>& changes) { on_changes(changes); }),
-      authorship_(loop, watching),
-      footprint_(loop, settings, subscription_, authorship_,
-                 {handlers_.on_armed, [this](const std::vector<Change>& changes) { on_changes(changes); },
-                  handlers_.processes, handlers_.notify}),
-      gate_(loop, settings, subscription_, authorship_, handlers_.processes) {
-  footprint_.configure();
+      on_news_(std::move(on_news)),
+      subscription_(watching.watcher, on_news_),
+      jobs_(loop, watching, settings, subscription_,
+            [this](Level level, const std::string& text) { say(level, text); }) {
+  subscription_.hear_all_events();  // They date the child's writes.
 }
 
-void ChangeFeed::reconfigure() {
-  triage_ = Triage(settings_);
-  gate_.reconfigure();
-  footprint_.configure();
-}
-
-void ChangeFeed::replay(const std::vector<std::string>& paths) {
-  for (const std::string& path : paths) {
-    if (const auto consequence = triage_.judge({path, path}, build_.makes_modules()))
-      pass_on(path, *consequence);
+void ChangeFeed::reconfigure(const std::vector<std::string>& replayed) {
+  rules_ = ChangeRules(settings_);
+  gate_.debounce() = Debounce(settings_.debounce);
+  jobs_.configure();
+  for (const std::string& path : replayed) {
+    const Decision decision =
+        decide(gather_facts({.path = path, .real = path, .is_in_tree = true}, Author::person));
+    if (decision.outcome == Outcome::act) add_item({path, decision.demand});
   }
+}
+
+void ChangeFeed::observe(Step step) {
+  switch (step) {
+    case Step::building:
+      autoreload::check_modules(watching_.watcher);  // Their hashes will tell whether the build changes them.
+      build_.begin();
+      backoff_.on_build_started();
+      jobs_.python_cache().remove_stale(false);
+      return jobs_.begin(JobKind::build);
+    case Step::built:
+    case Step::build_failed:
+    case Step::build_cancelled: return end_build(step);
+    case Step::spawning:
+      jobs_.python_cache().remove_stale(true);
+      products_decide_ = false;
+      watching_.watcher.expose_unfinished();
+      rules_.look_at_executable();
+      backoff_.on_spawn(loop_.time());
+      authorship_.on_spawn();
+      return jobs_.begin(JobKind::child);
+    case Step::ready: return jobs_.on_ready();
+    case Step::exited_well:
+    case Step::failed: return jobs_.on_child_ended(step == Step::exited_well);
+    case Step::stopping: return authorship_.claim_open_files();
+    case Step::gone: jobs_.on_child_gone(); [[fallthrough]];
+    case Step::restart_requested: return gate_.debounce().renew_patience(loop_.time());
+    case Step::signalling: return jobs_.python_cache().remove_stale(true);
+    case Step::at_rest: return gate_.debounce().on_acted();
+  }
+}
+
+void ChangeFeed::end_build(Step step) {
+  build_.end();
+  if (step != Step::build_cancelled) jobs_.on_build_ended(step == Step::built);
+  autoreload::check_modules(watching_.watcher);
+  gate_.debounce().renew_patience(loop_.time());
+  release_later();
+}
+
+Feed::News ChangeFeed::take_news(bool look_first) {
+  if (look_first) watching_.watcher.catch_up();
+  authorship_.catch_up();
+  jobs_.on_news();
+  for (const Change& change : subscription_.take_changes()) consider(change);
+  if (!build_.is_running()) add_item({{}, build_.take_products()});
+  news_timer_.cancel();
+  return std::exchange(news_, {});
 }
 
 void ChangeFeed::hurry() {
-  if (!build_.is_running()) release_delayed();
-  gate_.settle().hurry();
+  news_.releases_deferred = news_.releases_deferred || !build_.is_running();
+  gate_.debounce().hurry();
 }
 
-std::optional<std::string> ChangeFeed::outdated() const {
-  if (unbuilt_source_ && is_newer_than_executable(unbuilt_source_->second))
-    return describe_unbuilt(shown(unbuilt_source_->first));
-  if (!delayed_.empty())
-    return fmt::format("{} keeps changing, so its restart is delayed", shown(delayed_.begin()->first));
-  return std::nullopt;
+Feed::Trouble ChangeFeed::trouble() const {
+  const bool is_unbuilt = unbuilt_source_ && is_newer_than_executable(unbuilt_source_->second);
+  return {gate_.obstacle(),
+          is_unbuilt ? std::optional(describe_unbuilt(shown(unbuilt_source_->first))) : std::nullopt};
 }
 
-void ChangeFeed::remove_old_bytecode() {
-  for (const std::string& source : std::exchange(changed_python_, {})) footprint_.remove_bytecode_of(source);
+std::vector<std::string> ChangeFeed::files() const {
+  watching_.tracer.drain();
+  std::vector<std::string> paths = subscription_.files();
+  std::erase_if(paths, [this](const std::string& path) {
+    return rules_.is_out_of_reach(path) && !jobs_.reason_for(path);
+  });
+  return paths;
 }
 
-void ChangeFeed::before_spawn() {
-  remove_old_bytecode();
-  std::erase_if(delayed_,
-                [](const auto& item) { return !item.second.demand.build; });  // This child has them.
-  build_.products_decide = false;
-  watcher_.expose_unfinished();
-  triage_.look_at_executable();
-  guard_.on_spawn(loop_.time());
-  footprint_.on_spawn();
+std::optional<Explanation> ChangeFeed::explain(const std::string& path) const {
+  watching_.tracer.drain();
+  if (const auto reason = jobs_.reason_for(path)) return Explanation{true, *reason};
+  const Change edit{path, real_path_or_same(path)};
+  if (!subscription_.is_in_trees(edit.real)) return std::nullopt;
+  if (settings_.child.trace && settings_.watches_default_tree)
+    return Explanation{true, "--trace has fallen back to the whole project"};
+  if (!is_unread_prose(edit) || settings_.is_narrowed() || rules_.facts_of(edit).rule != nullptr)
+    return std::nullopt;
+  return Explanation{false,
+                     "it is prose that neither the child nor its build has opened; only touch restarts"};
 }
 
-void ChangeFeed::before_build() {
-  watcher_.check_modules();  // Their hashes will tell whether the build changes them.
-  build_.begin();
-  guard_.on_build_started();
-  for (const std::string& source : changed_python_) footprint_.remove_bytecode_of(source);
+bool ChangeFeed::is_unread_prose(const Change& change) const {
+  return is_prose(shorten(change.path, settings_.trees.project_root)) && !change.is_module &&
+         jobs_.sees_all_of(JobKind::child) && (!settings_.child.build || jobs_.sees_all_of(JobKind::build)) &&
+         !jobs_.inputs().has_looked_at_prose(change);
 }
 
-void ChangeFeed::after_build() {
-  build_.note_exit();
-  watcher_.check_modules();
-  build_.end();
-
-  gate_.renew_patience();
-  pass_on_build_products();
-  handlers_.on_batch_end();
-  if (!delayed_.empty()) delay_timer_.call_later(delay_, [this] { release_delayed(); });
-}
-
-void ChangeFeed::on_changes(const std::vector<Change>& changes) {
-  authorship_.catch_up();
-  for (const Change& change : changes) consider(change);
-  handlers_.on_batch_end();
+ChangeFacts ChangeFeed::gather_facts(const Change& change, Author author) {
+  ChangeFacts facts = rules_.facts_of(change);
+  facts.author = author;
+  facts.is_watched_anyway = jobs_.is_watched_anyway(change);
+  facts.child_has_old_version = jobs_.has_old_version(JobKind::child, change);
+  facts.build_has_old_version = jobs_.has_old_version(JobKind::build, change);
+  facts.is_unused = facts.is_unused || is_unread_prose(change);
+  facts.was_during_build = build_.was_during(change);
+  facts.build_is_seen = jobs_.sees_all_of(JobKind::build);
+  facts.build_makes_modules = build_makes_modules_;
+  return facts;
 }
 
 void ChangeFeed::consider(const Change& change) {
-  if (change.path.ends_with(".py")) changed_python_.insert({change.path, change.real});
-  const Author author = authorship_.author_of(change.real);
-  if (author == Author::child && !change.has_second_writer) return note_child_write(change);
-  if (footprint_.has_not_loaded(change)) return footprint_.remove_bytecode_of(change.path);
-  if (author == Author::build) {
-    build_.add_product(change);
-    return pass_on_build_products();
-  }
-
-  const auto consequence = triage_.judge(change, build_.makes_modules());
-  if (!consequence) return note_unbuilt_source(change);
-  if (author == Author::another_build)
-    return pass_on(change.path, {{consequence->demand.effect, false, consequence->demand.refresh}});
-  const lifecycle::Demand& demand = consequence->demand;
-  if (demand != lifecycle::Demand{}) watcher_.poll_for_more(change.real);
-  if (build_.note_if_saved_meanwhile(change)) {
-    delay(change, *consequence,
-          demand.build ? guard_.on_change_during_build(change.path) : LoopGuard::Advice());
-  } else if (demand.effect != lifecycle::Effect::none) {
-    delay(change, *consequence, guard_.on_change(change.path, loop_.time(), footprint_.is_opaque()));
-  } else {
-    pass_on(change.path, *consequence);
+  jobs_.on_change(change);
+  const auto [author, may_be_child] = authorship_.author_of(change);
+  const ChangeFacts facts = gather_facts(change, author);
+  const Decision decision = decide(facts);
+  switch (decision.outcome) {
+    case Outcome::act: return demand(change, decision.demand, may_be_child);
+    case Outcome::product: return note_product(change, decision.demand, facts);
+    case Outcome::unbuilt_source: return note_unbuilt_source(change);
+    case Outcome::own_write: return note_own_write(change);
+    case Outcome::nothing: return;
   }
 }
 
-void ChangeFeed::note_child_write(const Change& change) {
-  if (!authorship_.child_has_written(change.real) || std::exchange(child_writes_, true)) return;
-  handlers_.notify(Level::info, fmt::format("the child itself writes {}; its own writes will not restart it",
-                                            shown(change.path)));
+void ChangeFeed::demand(const Change& change, const Demand& demand, bool may_be_child) {
+  if (demand == Demand{} || is_repeat(change, demand)) return;
+  watching_.watcher.poll_for_more(change.real);
+  RestartBackoff::Advice advice;
+  if (build_.was_during(change)) {
+    build_.note_save(change);
+    if (demand.steps) advice = backoff_.on_change_during_build(change.path);
+    if (advice.show_hint && !jobs_.sees_all_of(JobKind::build)) advise_on_loop(change, "build");
+  } else if (demand.effect != Effect::none) {
+    advice = backoff_.on_change(change.path, loop_.time(), !jobs_.sees_all_of(JobKind::child));
+    if (advice.show_hint && may_be_child) advise_on_loop(change, "start");
+  }
+  add_item({change.path, demand, advice.delay > 0s});
+  delay_ = advice.delay > 0s ? advice.delay : delay_;
+  if (advice.delay > 0s && !build_.is_running() && !release_timer_.is_pending()) release_later();
 }
 
-void ChangeFeed::pass_on_build_products() {
-  if (build_.is_running()) return;
-  for (const Change& product : build_.take_products())
-    handlers_.on_change({}, triage_.judge_build_product(product));
+/// A write to a file with several names gives an event for one of them, and a later poll finds the others.
+bool ChangeFeed::is_repeat(const Change& change, const Demand& demand) {
+  if (!change.shared_stamp || change.what == Change::What::created) return false;
+  if (std::ranges::count(linked_writes_, std::pair(*change.shared_stamp, demand)) > 0) return true;
+  if (linked_writes_.size() == kLinkedWritesKept) linked_writes_.pop_front();
+  linked_writes_.emplace_back(*change.shared_stamp, demand);
+  return false;
+}
+
+void ChangeFeed::add_item(Item item) {
+  const Demand& demand = item.demand;
+  if (demand == Demand{}) return;
+  if (demand.steps && !demand.steps->tasks.empty() && !build_.is_running()) products_decide_ = false;
+  if (demand.effect == Effect::revive) products_decide_ = true;
+  if (!item.path.empty() && !item.is_deferred) {
+    if (const auto installer = gate_.on_change(item.path))
+      say(Level::info, fmt::format("waiting for {} to finish", *installer));
+  }
+  news_.items.push_back(std::move(item));
+}
+
+void ChangeFeed::note_product(const Change& change, const Demand& demand, const ChangeFacts& facts) {
+  build_makes_modules_ = build_makes_modules_ || facts.kind == ChangeFacts::Kind::native_code;
+  // Compiled sources can also reach the child through a file that they generate.
+  const bool may_be_read = products_decide_ && facts.is_watched_anyway &&
+                           facts.kind != ChangeFacts::Kind::compiled_source &&
+                           extension_of(change.path) != "d";
+  const bool is_code_in_use = facts.child_has_old_version &&
+                              (products_decide_ || !facts.is_watched_anyway || !facts.was_during_build);
+  if (change.is_module || may_be_read || is_code_in_use) build_.add_product(change, demand);
+}
+
+void ChangeFeed::note_own_write(const Change& change) {
+  const bool is_our_piped_output = watching_.outputs.has_written(nullptr, change.real);
+  if (!change.is_in_tree || is_our_piped_output || std::exchange(mentioned_own_writes_, true)) return;
+  say(Level::info,
+      fmt::format("the child itself {} {}; its own writes will not restart it",
+                  jobs_.sees_all_of(JobKind::child) ? "writes" : "seems to write", shown(change.path)));
+}
+
+void ChangeFeed::note_unbuilt_source(const Change& change) {
+  const WallTime changed = last_change_at(change.path);
+  if (!is_newer_than_executable(changed)) return;
+  if (!unbuilt_source_)
+    say(Level::warning, describe_unbuilt(shown(change.path)) +
+                            "; old code runs until it is (--build would do that on each save)");
+  unbuilt_source_.emplace(change.path, changed);
 }
 
 bool ChangeFeed::is_newer_than_executable(WallTime time) const {
   return time >= inspect_target(executable_of(settings_.child).value_or("/")).changed;
 }
 
-void ChangeFeed::note_unbuilt_source(const Change& change) {
-  // A file that is gone has left its time on the folder that it was in.
-  std::string trace = change.path;
-  while (!exists(trace)) trace = std::string(parent_of(trace));
-  const WallTime changed = inspect_target(trace).changed;
-  if (!is_newer_than_executable(changed)) return;
-  unbuilt_source_.emplace(change.path, changed);
-  if (std::exchange(mentioned_unbuilt_source_, true)) return;
-  handlers_.notify(Level::warning, describe_unbuilt(shown(change.path)) +
-                                       "; old code runs until it is (--build would do that on each save)");
-}
-
-void ChangeFeed::pass_on(const std::string& path, const Consequence& consequence) {
-  if (consequence.demand == lifecycle::Demand{}) return;
-  if (consequence.task && !build_.is_running()) build_.products_decide = false;
-  if (consequence.demand.effect == lifecycle::Effect::revive) build_.products_decide = true;
-  gate_.settle().on_change(loop_.time());
-  handlers_.on_change(path, consequence);
-}
-
-void ChangeFeed::delay(const Change& change, const Consequence& consequence,
-                       const LoopGuard::Advice& advice) {
-  if (advice.show_hint) {
-    handlers_.notify(
-        Level::warning,
-        fmt::format("{} changes with each {}; if that is what writes it, add: -i {}", shown(change.path),
-                    build_.is_running() ? "build" : "start", shell_quote('/' + shown(change.path))));
+/// Advice to ignore a file that a person has saved would leave old code running.
+void ChangeFeed::advise_on_loop(const Change& change, std::string_view job) {
+  std::string text = fmt::format("{} changes with each {}", shown(change.path), job);
+  const std::string_view folder = parent_of(change.path);
+  if (!is_source(change.path) && !authorship_.is_among_tracked(change.real) &&
+      is_within(folder, settings_.trees.project_root)) {
+    const std::string pattern =
+        folder == settings_.trees.project_root ? shown(change.path) : shown(folder) + '/';
+    text += "; if that is what writes it, add: -i " + shell_quote('/' + pattern);
   }
-  if (advice.delay == 0s) {
-    if (!build_.is_running()) release_delayed();
-    return pass_on(change.path, consequence);
-  }
-  delayed_.insert_or_assign(change.path, consequence);
-  delay_ = advice.delay;
-  if (!build_.is_running() && !delay_timer_.is_pending())
-    delay_timer_.call_later(delay_, [this] { release_delayed(); });
+  say(Level::warning, text);
 }
 
-void ChangeFeed::release_delayed() {
-  delay_timer_.cancel();
-  if (delayed_.empty()) return;
-  for (const auto& [path, consequence] : std::exchange(delayed_, {})) pass_on(path, consequence);
-  handlers_.on_batch_end();
+void ChangeFeed::release_later() {
+  if (delay_ == 0s) return;
+  release_timer_.call_later(delay_, [this] {
+    if (build_.is_running()) return;  // Its end sets the timer again.
+    delay_ = 0s;
+    news_.releases_deferred = true;
+    on_news_();
+  });
 }
 
-std::string ChangeFeed::shown(const std::string& path) const {
+void ChangeFeed::say(Level level, std::string text) {
+  news_.notices.push_back({level, std::move(text)});
+  news_timer_.call_later(0s, on_news_);
+}
+
+std::string ChangeFeed::shown(std::string_view path) const {
   return std::string(shorten(path, settings_.trees.project_root));
 }
 

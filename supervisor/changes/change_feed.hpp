@@ -1,92 +1,82 @@
 #pragma once
 
+#include <deque>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "supervisor/access/inputs.hpp"
 #include "supervisor/changes/build_record.hpp"
-#include "supervisor/changes/change_policy.hpp"
-#include "supervisor/changes/gate.hpp"
+#include "supervisor/changes/change_rules.hpp"
+#include "supervisor/changes/feed.hpp"
 #include "supervisor/changes/restart_backoff.hpp"
+#include "supervisor/changes/restart_gate.hpp"
 
 namespace reloader {
 
-/// One service's side of the watcher. It turns changed files into demands on the lifecycle:
+/// One service's side of the watcher. It gathers the facts about each change, and carries out what the policy
+/// makes of them:
 ///
-///     Subscription -> Authorship (ours?) -> Triage (what for?) -> LoopGuard (when?) -> Gate -> Service
-class ChangeFeed : Immovable {
+///     Subscription -> facts (ChangeRules, JobObserver, Authorship) -> decide() -> RestartBackoff -> News
+class ChangeFeed final : public Feed {
  public:
-  struct Handlers {
-    Callback on_armed;
-    /// `path` is empty for what the build has written, which needs no mention.
-    std::function<void(const std::string& path, const Consequence&)> on_change;
-    /// After each batch of changes, and when outdated() may have changed.
-    Callback on_batch_end;
-    std::function<std::vector<pid_t>()> processes;
-    Notifier notify;
-  };
+  /// `on_news` is called from the loop.
+  ChangeFeed(IOLoop& loop, Watching& watching, const ServiceSettings& settings, Callback on_news);
 
-  ChangeFeed(IOLoop& loop, Watching& watching, const ServiceSettings& settings, Handlers handlers);
+  void reconfigure(const std::vector<std::string>& replayed) override;
+  void observe(Step step) override;
+  void prepare_child(Environment& environment) override { jobs_.instrument(JobKind::child, environment); }
+  void prepare_build(Environment& environment) override { jobs_.instrument(JobKind::build, environment); }
+  void on_spawned(pid_t keeper) override { jobs_.on_spawned(keeper); }
 
-  /// The settings have changed.
-  void reconfigure();
-  /// Judges earlier changes again, by the present rules.
-  void replay(const std::vector<std::string>& paths);
-  Gate& gate() { return gate_; }
-  void catch_up() { watcher_.catch_up(); }
-  /// Acts on what is known at once, delayed changes included.
-  void hurry();
-  /// Why the running child is older than the files, if nothing is under way to replace it.
-  std::optional<std::string> outdated() const;
+  bool is_armed() const override { return subscription_.is_armed(); }
+  News take_news(bool look_first) override;
+  void hurry() override;
+  bool has_open_questions() override { return gate_.has_open_questions(); }
+  Debounce::Assessment assess(bool to_start) override { return gate_.assess(to_start); }
+  Trouble trouble() const override;
 
-  /// Not before the old child is gone, if it is going: it could still write a cache from the old text.
-  void remove_old_bytecode();
-  void before_spawn();
-  void prepare_child(Environment& environment) {
-    footprint_.prepare(environment, child_writes_ || guard_.wants_proof());
-  }
-  void on_ready() { footprint_.on_ready(); }
-  void on_failure() { footprint_.on_failure(); }
-  void before_stop() { authorship_.claim_open_files(handlers_.processes(), true); }
-
-  void before_build();
-  void prepare_build(Environment& environment) { authorship_.trace_build(environment); }
-  void after_build();
+  std::vector<std::string> files() const override;
+  std::optional<Explanation> explain(const std::string& path) const override;
 
  private:
-  void on_changes(const std::vector<Change>& changes);
+  void end_build(Step step);
+  bool is_unread_prose(const Change& change) const;
+  ChangeFacts gather_facts(const Change& change, Author author);
   void consider(const Change& change);
-  void pass_on_build_products();
-  void note_child_write(const Change& change);
-  bool is_newer_than_executable(WallTime time) const;
+  bool is_repeat(const Change& change, const Demand& demand);
+  void demand(const Change& change, const Demand& demand, bool may_be_child);
+  void add_item(Item item);
+  void note_product(const Change& change, const Demand& demand, const ChangeFacts& facts);
+  void note_own_write(const Change& change);
   void note_unbuilt_source(const Change& change);
-  void pass_on(const std::string& path, const Consequence& consequence);
-  void delay(const Change& change, const Consequence& consequence, const LoopGuard::Advice& advice);
-  void release_delayed();
-  std::string shown(const std::string& path) const;
+  bool is_newer_than_executable(WallTime time) const;
+  void advise_on_loop(const Change& change, std::string_view job);
+  void release_later();
+  void say(event::Notice::Level level, std::string text);
+  std::string shown(std::string_view path) const;
 
   IOLoop& loop_;
-  Watcher& watcher_;
+  Watching& watching_;
   const ServiceSettings& settings_;
-  Handlers handlers_;
+  Callback on_news_;
+  News news_;
+  Timer news_timer_{loop_};
   Subscription subscription_;
-  Authorship authorship_;
-  Footprint footprint_;
-  BuildRecord build_{authorship_};
-  Triage triage_{settings_};
-  LoopGuard guard_;
-  Gate gate_;
+  JobObserver jobs_;
+  Authorship authorship_{loop_, watching_, jobs_};
+  BuildRecord build_{watching_.watcher, watching_.outputs, authorship_.build(), settings_.trees.project_root};
+  ChangeRules rules_{settings_};
+  RestartBackoff backoff_;
+  RestartGate gate_{loop_, settings_, subscription_, authorship_};
 
-  bool child_writes_ = false;  ///< It has been proved to write watched files, so it stays under the shim.
+  bool build_makes_modules_ = false;
+  /// Only compiled sources have changed, so what the build writes decides whether there is a restart.
+  bool products_decide_ = false;
+  std::deque<std::pair<Stamp, Demand>> linked_writes_;  ///< The latest to files with several names.
   std::optional<std::pair<std::string, WallTime>> unbuilt_source_;  ///< And when it changed.
-  bool mentioned_unbuilt_source_ = false;
-  std::set<std::string> changed_python_;
-
-  std::map<std::string, Consequence> delayed_;
+  bool mentioned_own_writes_ = false;
   Duration delay_ = 0s;
-  Timer delay_timer_{loop_};
+  Timer release_timer_{loop_};
 };
 
 }  // namespace reloader

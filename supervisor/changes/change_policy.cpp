@@ -1,74 +1,67 @@
 #include "supervisor/changes/change_policy.hpp"
 
-#include <algorithm>
-
-#include "supervisor/access/declared_inputs.hpp"
-#include "supervisor/access/elf.hpp"
-#include "watcher/rules/builtin_rules.hpp"
-
 namespace reloader {
 namespace {
 
-using lifecycle::Effect;
+using Kind = ChangeFacts::Kind;
+using Outcome = Decision::Outcome;
 
-Consequence apply(const Rule& rule) {
-  Consequence consequence{{.build = rule.run.has_value(), .refresh = rule.then == Rule::Then::browser},
-                          rule.run};
-  if (rule.then == Rule::Then::restart) consequence.demand.effect = Effect::restart;
-  if (rule.then == Rule::Then::signal) consequence.demand.effect = Effect::signal;
-  return consequence;
+Effect reload_effect(const ChangeFacts& facts) {
+  const bool signal_will_do =
+      facts.has_reload_signal && !facts.needs_new_process && facts.kind != Kind::native_code;
+  return signal_will_do ? Effect::signal : Effect::restart;
+}
+
+Demand demand_of(const Rule& rule) {
+  Demand demand{.refresh = rule.then == Rule::Then::browser};
+  if (rule.run) demand.steps = Steps{{*rule.run}};
+  if (rule.then == Rule::Then::restart) demand.effect = Effect::restart;
+  if (rule.then == Rule::Then::signal) demand.effect = Effect::signal;
+  return demand;
+}
+
+/// A build that the shim cannot see into leaves no proof. But what changes under it, and is neither a source
+/// nor anything that it has read, is taken for its product.
+bool is_product(const ChangeFacts& facts) {
+  const bool only_child_reads_it = !facts.is_watched_anyway && !facts.build_has_old_version;
+  return facts.author == Author::own_build ||
+         (facts.was_during_build && (facts.kind == Kind::native_code || only_child_reads_it));
+}
+
+/// For a change that is someone else's work, and reaches the service.
+Decision decide_for_outside_change(const ChangeFacts& facts) {
+  if (facts.kind == Kind::native_code) return {Outcome::act, {Effect::restart}};  // It is built already.
+  if (facts.rule != nullptr) return {Outcome::act, demand_of(*facts.rule)};
+  const bool is_code = facts.kind == Kind::compiled_source || facts.kind == Kind::other_code;
+  if (facts.author == Author::other_child && !is_code && !facts.is_named)
+    return facts.kind == Kind::swappable ? Decision{Outcome::act, {.refresh = true}}
+                                         : Decision{Outcome::nothing};
+  if (facts.is_unused && !facts.is_touch && !facts.is_narrowed) return {Outcome::nothing};
+
+  const bool is_source = facts.kind == Kind::compiled_source && !facts.is_module;
+  if (is_source && facts.is_prebuilt && !facts.has_build && !facts.is_narrowed &&
+      !facts.child_has_old_version)
+    return {Outcome::unbuilt_source};
+  const bool build_may_read_it =
+      facts.is_watched_anyway || facts.build_has_old_version || !facts.build_is_seen;
+  if (!facts.has_build || !build_may_read_it) return {Outcome::act, {reload_effect(facts)}};
+  const bool only_through_modules =
+      is_source && !facts.child_has_old_version && (facts.build_makes_modules || facts.is_prebuilt);
+  return {Outcome::act,
+          {only_through_modules ? Effect::revive : reload_effect(facts), Steps{.tasks = {}, .build = true}}};
 }
 
 }  // namespace
 
-bool is_native_code(const Change& change) {
-  return change.is_module && classify_binary(change.path) != Binary::none;
-}
-
-Triage::Triage(const ServiceSettings& settings) : settings_(&settings) {
-  for (const Rule& rule : settings.rules) rule_patterns_.push_back(compile_patterns(rule.match));
-  look_at_executable();
-}
-
-void Triage::look_at_executable() {
-  is_prebuilt_ = runs_prebuilt_executable(*settings_);
-}
-
-std::optional<Consequence> Triage::judge(const Change& change, bool build_makes_modules) const {
-  if (is_native_code(change)) return Consequence{{Effect::restart}};  // It is built already.
-  if (const Rule* rule = rule_for(change.path)) return apply(*rule);
-  const bool is_source = !change.is_module && is_compiled_source(change.path);
-  if (is_source && is_out_of_reach(change.path)) return std::nullopt;
-
-  const bool builds = settings_->child.build.has_value();
-  const bool only_through_modules = builds && is_source && (build_makes_modules || is_prebuilt_);
-  return Consequence{{only_through_modules ? Effect::revive : reload_effect(change), builds}};
-}
-
-Consequence Triage::judge_build_product(const Change& change) const {
-  return {{is_native_code(change) ? Effect::restart : reload_effect(change)}};
-}
-
-const Rule* Triage::rule_for(const std::string& path) const {
-  for (std::size_t at = 0; at < rule_patterns_.size(); ++at) {
-    if (rule_patterns_[at].covers(path, settings_->trees.project_root)) return &settings_->rules[at];
-  }
-  return nullptr;
-}
-
-bool Triage::is_out_of_reach(const std::string& path) const {
-  const bool asked_for = !settings_->watches_default_tree || !settings_->trees.extensions.empty();
-  return is_prebuilt_ && !settings_->child.build && !asked_for && is_compiled_source(path) &&
-         rule_for(path) == nullptr;
-}
-
-Effect Triage::reload_effect(const Change& change) const {
-  // No signal can give a process a new environment or a new executable.
-  const ChildSettings& child = settings_->child;
-  const bool needs_restart = !settings_->reload_signal ||
-                             std::ranges::count(child.env_files, change.path) > 0 ||
-                             change.path == executable_of(child);
-  return needs_restart ? Effect::restart : Effect::signal;
+Decision decide(const ChangeFacts& facts) {
+  if (facts.author == Author::own_child) return {Outcome::own_write};
+  if (!facts.is_watched_anyway && !facts.child_has_old_version && !facts.build_has_old_version)
+    return {Outcome::nothing};
+  if (is_product(facts)) return {Outcome::product, {reload_effect(facts)}};
+  Decision decision = decide_for_outside_change(facts);
+  if (facts.author == Author::other_build)
+    decision.demand.steps.reset();  // Two builds would trigger each other.
+  return decision;
 }
 
 }  // namespace reloader

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "watcher/fs/stamp.hpp"
-
 namespace reloader {
 namespace {
 
@@ -15,9 +13,11 @@ constexpr Duration kCalm = 300ms;
 
 }  // namespace
 
-void Settle::on_change(TimePoint now) {
+void Debounce::on_change(TimePoint now, bool more_will_follow) {
   if (fixed_quiet_) {
     quiet_ = *fixed_quiet_;
+  } else if (more_will_follow) {
+    quiet_ = kCalm;
   } else if (now - last_change_ >= kCalm) {
     quiet_ = kLoneSave;
   } else if (waiting_since_) {
@@ -29,23 +29,22 @@ void Settle::on_change(TimePoint now) {
   if (!waiting_since_) waiting_since_ = now;
 }
 
-TimePoint Settle::quiet_at() const {
-  return fixed_quiet_ ? last_change_ + quiet_ : std::min(last_change_ + quiet_, overdue_at());
+Debounce::Assessment Debounce::assess(TimePoint now, Hold hold) const {
+  if (hold == Hold::outside) {
+    const Duration held_for = now - std::max(last_change_, patient_since_);
+    return {Calm::unsettled, now + std::clamp<Duration>(held_for / 10, 1ms, 100ms)};
+  }
+  const TimePoint patient_until = std::max(overdue_at(), patient_since_ + kLongestWait);
+  if (hold == Hold::unfinished_files && now < patient_until) return {Calm::unsettled, patient_until};
+  const TimePoint quiet_at =
+      fixed_quiet_ ? last_change_ + quiet_ : std::min(last_change_ + quiet_, overdue_at());
+  if (now >= quiet_at) return {Calm::settled, std::nullopt};
+  // After what looks like a single save, stopping the old child early is unlikely to be wasted.
+  return {!fixed_quiet_ && quiet_ <= kLoneSave ? Calm::nearly : Calm::unsettled, quiet_at};
 }
 
-TimePoint Settle::overdue_at() const {
-  return waiting_since_.value_or(last_change_) + kLongestWait;
-}
-
-bool Settle::is_lone_save() const {
-  return !fixed_quiet_ && quiet_ <= kLoneSave;
-}
-
-bool git_is_busy(const std::string& index_lock, Duration since_last_change) {
-  const FileInfo lock = inspect(index_lock);
-  if (lock.kind != FileKind::file) return false;
-  const auto age = std::chrono::abs(WallClock::now() - lock.modified);
-  return age < 1s || (age < 60s && since_last_change < 250ms);
+bool Debounce::heeds_git_lock(Duration lock_age, TimePoint now) const {
+  return lock_age < 1s || (lock_age < 60s && now - last_change_ < 250ms);
 }
 
 }  // namespace reloader

@@ -1,7 +1,6 @@
 #include "supervisor/changes/restart_backoff.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 namespace reloader {
@@ -10,7 +9,6 @@ namespace {
 constexpr Duration kSoon = 15s;
 /// Sooner than a person who saves every half second.
 constexpr Duration kAtOnce = 350ms;
-constexpr int kStreakForProof = 3;
 constexpr int kBlindStreak = 5;
 /// Where the shim has cleared the child, only a writer outside its sight is left to suspect.
 constexpr int kSightedStreak = 20;
@@ -23,19 +21,13 @@ Duration backoff(int step, Duration first, Duration longest) {
 
 }  // namespace
 
-void LoopGuard::on_spawn(TimePoint now) {
+void RestartBackoff::on_spawn(TimePoint now) {
   if (!std::exchange(counted_this_start_, false)) streak_ = quick_streak_ = 0;
   spawned_ = now;
   delayed_.clear();
 }
 
-bool LoopGuard::wants_proof() const {
-  // Once, and then ever more rarely while the streak lasts.
-  return streak_ % kStreakForProof == 0 &&
-         std::has_single_bit(static_cast<unsigned>(streak_ / kStreakForProof));
-}
-
-LoopGuard::Advice LoopGuard::on_change(const std::string& path, TimePoint now, bool blind) {
+RestartBackoff::Advice RestartBackoff::on_change(const std::string& path, TimePoint now, bool blind) {
   if (changed_between_builds_.size() >= kMostRemembered) changed_between_builds_.clear();
   changed_between_builds_.insert(path);
   spoiled_builds_ = 0;
@@ -56,7 +48,7 @@ LoopGuard::Advice LoopGuard::on_change(const std::string& path, TimePoint now, b
   return advice;
 }
 
-LoopGuard::Advice LoopGuard::on_change_during_build(const std::string& path) {
+RestartBackoff::Advice RestartBackoff::on_change_during_build(const std::string& path) {
   if (changed_between_builds_.contains(path)) return {};
   const bool is_first = !std::exchange(counted_this_build_, true);
   if (is_first) ++spoiled_builds_;

@@ -8,8 +8,8 @@
 namespace reloader {
 
 /// Notices when starts or builds seem to cause the changes that repeat them. Timing proves nothing, since
-/// autosave looks the same; so the guard asks for proof, and where none comes it delays but never drops.
-class LoopGuard {
+/// autosave looks the same; so where there is no proof it delays, but never drops.
+class RestartBackoff {
  public:
   struct Advice {
     Duration delay = 0s;
@@ -18,9 +18,6 @@ class LoopGuard {
 
   void on_spawn(TimePoint now);
   void on_build_started() { counted_this_build_ = false; }
-
-  /// Whether the next child should run under the shim, to find out who writes.
-  bool wants_proof() const;
 
   /// For a change that is not proved to be the child's. `blind` is whether it never could be.
   Advice on_change(const std::string& path, TimePoint now, bool blind);

@@ -16,15 +16,20 @@ std::vector<Fd> find_instances(std::string folder) {
   for (;; folder = std::string(parent_of(folder))) {
     if (std::vector<Fd> instances = runtime.connect_to_all(folder); !instances.empty()) return instances;
     // A project of its own must not be mistaken for the one around it.
-    if (folder == "/" || exists(join_path(folder, "reloader.toml"))) break;
+    if (folder == "/" || exists(join_path(folder, "reloader.toml"))) return {};
   }
-  throw std::runtime_error("nothing is running in this project; start it with \"reloader run\"");
 }
 
 }  // namespace
 
+bool is_running(const std::string& folder) {
+  return !find_instances(folder).empty();
+}
+
 std::vector<ServiceReport> ask(const std::string& folder, const Request& request) {
   const std::vector<Fd> instances = find_instances(folder);
+  if (instances.empty())
+    throw std::runtime_error("nothing is running in this project; start it with \"reloader run\"");
   const std::string line = format_request(request);
   const timeval patience{.tv_sec = request.verb == Verb::wait ? 0 : 5, .tv_usec = 0};
   for (const Fd& instance : instances) {

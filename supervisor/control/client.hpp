@@ -11,4 +11,7 @@ namespace reloader::control {
 /// their replies. Throws if nothing is running, or an instance ends without answering.
 std::vector<ServiceReport> ask(const std::string& folder, const Request& request);
 
+/// Whether ask() would find an instance.
+bool is_running(const std::string& folder);
+
 }  // namespace reloader::control

@@ -12,7 +12,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::array<std::string_view, 4> kVerbs{"status", "restart", "wait", "stop"};
+constexpr std::array<std::string_view, 6> kVerbs{"status", "restart", "wait", "stop", "ls", "explain"};
 
 Json nullable(const std::optional<int>& value) {
   return value ? Json(*value) : Json();
@@ -25,14 +25,15 @@ std::optional<int> optional_int(const Json& value) {
 }  // namespace
 
 std::string format_request(const Request& request) {
-  return std::string(kVerbs.at(static_cast<std::size_t>(request.verb))) + ' ' + request.service + '\n';
+  return std::string(kVerbs.at(static_cast<std::size_t>(request.verb))) + ' ' + request.operand + '\n';
 }
 
 std::optional<Request> parse_request(std::string_view line) {
   const std::string_view verb = line.substr(0, line.find(' '));
   const auto* const found = std::ranges::find(kVerbs, verb);
   if (found == kVerbs.end()) return std::nullopt;
-  return Request{static_cast<Verb>(found - kVerbs.begin()), std::string(trim(line.substr(verb.size())))};
+  return Request{static_cast<Verb>(found - kVerbs.begin()),
+                 std::string(line.substr(std::min(verb.size() + 1, line.size())))};
 }
 
 ServiceReport ServiceReport::from(const Status& status) {

@@ -7,16 +7,16 @@
 
 #include "supervisor/event.hpp"
 
-/// A control connection carries one request, "VERB [SERVICE]\n", and one reply in JSON.
+/// A control connection carries one request, "VERB [OPERAND]\n", and one reply in JSON.
 namespace reloader::control {
 
 inline constexpr std::size_t kLongestRequest = 65536;
 
-enum class Verb { status, restart, wait, stop };
+enum class Verb { status, restart, wait, stop, ls, explain };
 
 struct Request {
   Verb verb;
-  std::string service;
+  std::string operand;  ///< A service; or for `explain` a path.
 };
 
 std::string format_request(const Request& request);
@@ -32,7 +32,7 @@ struct ServiceReport {
   std::optional<int> port;
   std::string cause;
   std::string result;
-  std::string output;
+  std::string output;  ///< Of what has failed; or the answer to `ls` or `explain`, an item to a line.
 
   static ServiceReport from(const Status& status);
 };

@@ -5,7 +5,10 @@
 
 #include <algorithm>
 
+#include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
+#include "supervisor/changes/explain_path.hpp"
+#include "supervisor/service/status.hpp"
 
 namespace reloader::control {
 namespace {
@@ -22,7 +25,7 @@ bool is_our_user(const Fd& socket) {
 }  // namespace
 
 struct Server::Client : std::enable_shared_from_this<Client> {
-  enum class Stage { asking, rescanning, hurrying, waiting, answered };
+  enum class Stage { asking, rescanning, waiting, answered };
 
   Client(Server& server, Fd socket)
       : stream(server.loop_, std::move(socket), [this, &server] { server.on_progress(*this); }),
@@ -34,18 +37,17 @@ struct Server::Client : std::enable_shared_from_this<Client> {
   Timer timer;
 };
 
-Server::Server(IOLoop& loop, Supervisor& supervisor, Watcher& watcher, const std::string& project_root)
+Server::Server(IOLoop& loop, Supervisor& supervisor, const std::string& project_root)
     : loop_(loop),
       supervisor_(supervisor),
-      watcher_(watcher),
       name_(RuntimeFolder::prefix_for(project_root) + random_token() + ".sock"),
       listener_(
           add_accept_handler(loop, folder_.listen(name_), [this](Fd socket) { accept(std::move(socket)); })) {
   folder_.connect_to_all(project_root);  // Clears away the sockets of killed instances.
-  supervisor.add_observer([this](const Event& event) {
+  observer_ = supervisor.add_observer([this](const Event& event) {
     if (!std::holds_alternative<Status>(event.what)) return;
     for (const auto& client : clients_) {
-      if (client->stage == Client::Stage::waiting)
+      if (client->stage == Client::Stage::waiting && !client->timer.is_pending())
         client->timer.call_later(0s, [this, &waiter = *client] { check_waiter(waiter); });
     }
   });
@@ -78,47 +80,55 @@ void Server::on_progress(Client& client) {
 }
 
 void Server::serve(Client& client, const Request& request) {
-  client.service = request.service;
-  if (request.verb == Verb::restart) supervisor_.restart(request.service, "restart requested");
-  if (request.verb == Verb::stop) supervisor_.stop(request.service);
-  if (request.verb != Verb::wait) return reply(client);
+  const std::string& service = client.service = request.verb == Verb::explain ? "" : request.operand;
+  if (request.verb == Verb::restart) supervisor_.restart(service, "restart requested");
+  if (request.verb == Verb::stop) supervisor_.stop(service);
+  if (request.verb == Verb::wait) return begin_wait(client);
 
+  std::vector<ServiceReport> reports = reports_on(service);
+  auto report = reports.begin();
+  for (const Service* each : supervisor_.services(service)) {
+    std::string& answer = (report++)->output;
+    if (request.verb == Verb::ls || request.verb == Verb::explain) answer.clear();
+    if (request.verb == Verb::explain)
+      answer =
+          printable(describe_path(each->settings(), request.operand, each->feed().explain(request.operand)));
+    if (request.verb != Verb::ls) continue;
+    for (const std::string& path : each->feed().files()) answer.append(printable(path)) += '\n';
+  }
+  reply(client, reports);
+}
+
+void Server::begin_wait(Client& client) {
   client.stage = Client::Stage::rescanning;
   client.timer.cancel();
-  watcher_.rescan([this, weak = client.weak_from_this()] {
+  autoreload::check_all(loop_, [this, weak = client.weak_from_this()] {
     const auto waiter = weak.lock();
     if (!waiter) return;
-    waiter->stage = Client::Stage::hurrying;
+    for (Service* service : supervisor_.services(waiter->service)) service->check();
+    waiter->stage = Client::Stage::waiting;
     check_waiter(*waiter);
   });
 }
 
 void Server::check_waiter(Client& client) {
-  const std::vector<Service*> services = supervisor_.services(client.service);
-  if (client.stage == Client::Stage::hurrying) {
-    const auto settled = std::ranges::count_if(services, [](Service* service) { return service->hurry(); });
-    if (settled < std::ssize(services) || autoreload::is_reload_pending(loop_))
-      return client.timer.call_later(1ms, [this, &client] { check_waiter(client); });
-    client.stage = Client::Stage::waiting;
+  const std::vector<Status> statuses = supervisor_.statuses(client.service);
+  if (!is_wait_over(statuses)) return;
+  std::vector<ServiceReport> reports;
+  for (const Status& status : statuses) {
+    // A wait that one failure has cut short has no result for the services that are still on their way.
+    if (status.outlook != Status::Outlook::pending) reports.push_back(ServiceReport::from(status));
   }
-  const auto is = [this](Status::Outlook outlook) {
-    return [this, outlook](const Service* service) {
-      return supervisor_.status_of(*service).outlook == outlook;
-    };
-  };
-  if (std::ranges::any_of(services, is(Status::Outlook::failed)) ||
-      std::ranges::none_of(services, is(Status::Outlook::pending)))
-    reply(client);
+  reply(client, reports);
 }
 
-void Server::reply(Client& client) {
+std::vector<ServiceReport> Server::reports_on(const std::string& service) const {
   std::vector<ServiceReport> reports;
-  for (const Service* service : supervisor_.services(client.service)) {
-    // A wait that one failure has cut short has no result for the services that are still on their way.
-    const Status status = supervisor_.status_of(*service);
-    if (client.stage != Client::Stage::waiting || status.outlook != Status::Outlook::pending)
-      reports.push_back(ServiceReport::from(status));
-  }
+  std::ranges::transform(supervisor_.statuses(service), std::back_inserter(reports), ServiceReport::from);
+  return reports;
+}
+
+void Server::reply(Client& client, const std::vector<ServiceReport>& reports) {
   client.stage = Client::Stage::answered;
   client.stream.write(format_reply(reports));
   client.stream.flush();

@@ -4,17 +4,9 @@
 
 #include "loop/net/iostream.hpp"
 #include "loop/net/netutil.hpp"
+#include "supervisor/http/url.hpp"
 
 namespace reloader {
-
-struct Url {
-  Endpoint endpoint;
-  std::string authority;  ///< The host and port as they were written.
-  std::string target;
-  bool operator==(const Url&) const = default;
-
-  std::string text() const { return "http://" + authority + target; }
-};
 
 /// One GET, for its status alone.
 class HttpGet {

@@ -86,6 +86,13 @@ std::vector<Fd> RuntimeFolder::connect_to_all(const std::string& project_root) c
   return connections;
 }
 
+std::string RuntimeFolder::link_to(const std::string& target) const {
+  const std::string name = prefix_for(target) + "link";
+  if (::symlinkat(target.c_str(), folder_.get(), name.c_str()) != 0 && errno != EEXIST)
+    throw_errno("cannot make a link in " + path_);
+  return path_ + '/' + name;
+}
+
 void RuntimeFolder::remove(const std::string& name) const {
   ::unlinkat(folder_.get(), name.c_str(), 0);
 }

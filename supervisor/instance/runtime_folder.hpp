@@ -21,6 +21,8 @@ class RuntimeFolder {
   Fd listen(const std::string& name) const;
   /// A blocking connection to each live socket of a project. Dead ones are removed.
   std::vector<Fd> connect_to_all(const std::string& project_root) const;
+  /// A symlink in here that leads to `target`. It stays, for programs that outlive reloader.
+  std::string link_to(const std::string& target) const;
   void remove(const std::string& name) const;
 
  private:

@@ -65,6 +65,8 @@ class Job : Immovable {
   /// How the command itself ended, once it has.
   const std::optional<ExitStatus>& status() const { return status_; }
   std::vector<pid_t> processes() const;
+  /// 0 if it could not be started.
+  pid_t keeper() const { return keeper_; }
   /// The last of the output, if it is captured.
   std::string output() const { return tail_.text(); }
 

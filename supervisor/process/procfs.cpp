@@ -38,6 +38,16 @@ std::vector<int> numbers_in(const std::string& folder) {
   return numbers;
 }
 
+bool is_closed_to_us(pid_t pid) {
+  return !read_link(path_of(pid, "exe")) && errno == EACCES;
+}
+
+/// The number behind a label such as "flags:"; 0 if there is none.
+std::uint64_t number_after(std::string_view label, const std::string& text, int base = 10) {
+  const std::size_t at = text.find(label);
+  return at == std::string::npos ? 0 : std::strtoull(text.c_str() + at + label.size(), nullptr, base);
+}
+
 bool strip_deleted(std::string_view& path) {
   constexpr std::string_view suffix = " (deleted)";
   const bool deleted = path.ends_with(suffix);
@@ -65,6 +75,19 @@ std::vector<pid_t> descendants_of(pid_t pid) {
   return found;
 }
 
+std::vector<pid_t> all_processes() {
+  return numbers_in("/proc");
+}
+
+bool is_alive(pid_t pid) {
+  const std::string status = read_entry(pid, "stat");
+  return !status.empty() && status.substr(status.rfind(')'), 3) != ") Z";
+}
+
+std::string folder_of(pid_t pid) {
+  return target_of(pid, "cwd");
+}
+
 std::string name_of(pid_t pid) {
   return std::string(trim(read_entry(pid, "comm")));
 }
@@ -73,11 +96,12 @@ std::string command_line_of(pid_t pid) {
   return read_entry(pid, "cmdline");
 }
 
-std::vector<CodeFile> code_of(pid_t pid) {
+std::optional<std::vector<CodeFile>> code_of(pid_t pid) {
+  if (is_closed_to_us(pid)) return std::nullopt;
   const std::string executable = target_of(pid, "exe");
   // Between fork and exec a process still shows our own code.
-  if (executable == target_of(::getpid(), "exe")) return {};
   std::vector<CodeFile> files;
+  if (executable == target_of(::getpid(), "exe")) return files;
   const std::string maps = read_entry(pid, "maps");
   for (const std::string_view line : split(maps, "\n")) {
     // "start-end r-xp offset device inode   /path"
@@ -91,24 +115,26 @@ std::vector<CodeFile> code_of(pid_t pid) {
   return files;
 }
 
-std::vector<WrittenFile> files_written_by(pid_t pid) {
-  std::vector<WrittenFile> files;
+std::vector<std::string> files_written_by(pid_t pid) {
+  std::vector<std::string> files;
   for (const int fd : numbers_in(path_of(pid, "fd"))) {
     const std::string target = target_of(pid, fmt::format("fd/{}", fd));
     std::string_view path = target;
     if (!path.starts_with('/') || strip_deleted(path) || inspect(target).kind != FileKind::file) continue;
-    const std::string info = read_entry(pid, fmt::format("fdinfo/{}", fd));
-    const std::size_t label = info.find("flags:");
-    if (label == std::string::npos) continue;
-    const long flags = std::strtol(info.c_str() + label + std::strlen("flags:"), nullptr, 8);
-    if ((flags & O_ACCMODE) != O_RDONLY) files.push_back({target, (flags & O_APPEND) != 0});
+    const std::uint64_t flags = number_after("flags:", read_entry(pid, fmt::format("fdinfo/{}", fd)), 8);
+    if ((flags & O_ACCMODE) != O_RDONLY) files.push_back(target);
   }
   return files;
 }
 
+BytesWritten bytes_written_by(pid_t pid) {
+  const std::string counters = read_entry(pid, "io");
+  return {number_after("\nwrite_bytes:", counters), number_after("wchar:", counters)};
+}
+
 std::optional<std::vector<std::uint64_t>> sockets_of(pid_t pid) {
   constexpr std::string_view prefix = "socket:[";
-  if (!read_link(path_of(pid, "exe")) && errno == EACCES) return std::nullopt;
+  if (is_closed_to_us(pid)) return std::nullopt;
   std::vector<std::uint64_t> inodes;
   for (const int fd : numbers_in(path_of(pid, "fd"))) {
     const std::string target = target_of(pid, fmt::format("fd/{}", fd));
@@ -119,7 +145,7 @@ std::optional<std::vector<std::uint64_t>> sockets_of(pid_t pid) {
 }
 
 std::optional<pid_t> holder_of_socket(std::uint64_t inode) {
-  for (const pid_t pid : numbers_in("/proc")) {
+  for (const pid_t pid : all_processes()) {
     if (const auto sockets = sockets_of(pid); sockets && std::ranges::count(*sockets, inode) > 0) return pid;
   }
   return std::nullopt;
@@ -130,7 +156,7 @@ std::vector<pid_t> readers_of_our_output() {
   for (std::size_t at = 0; at < chain.size(); ++at) {
     for (const std::string& pipe : std::set{target_of(chain[at], "fd/1"), target_of(chain[at], "fd/2")}) {
       if (!pipe.starts_with("pipe:")) continue;
-      for (const pid_t pid : numbers_in("/proc")) {
+      for (const pid_t pid : all_processes()) {
         if (target_of(pid, "fd/0") == pipe && std::ranges::count(chain, pid) == 0) chain.push_back(pid);
       }
     }

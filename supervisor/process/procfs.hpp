@@ -14,7 +14,12 @@ std::vector<pid_t> children_of(pid_t pid);
 /// Parents come before their children.
 std::vector<pid_t> descendants_of(pid_t pid);
 
+std::vector<pid_t> all_processes();
+/// False for a zombie too.
+bool is_alive(pid_t pid);
+
 std::string name_of(pid_t pid);
+std::string folder_of(pid_t pid);
 /// The arguments, with a NUL after each.
 std::string command_line_of(pid_t pid);
 
@@ -24,16 +29,19 @@ struct CodeFile {
   bool deleted;        ///< The path no longer leads to what is mapped.
 };
 
-/// The files that a process has mapped as code.
-std::vector<CodeFile> code_of(pid_t pid);
-
-struct WrittenFile {
-  std::string path;
-  bool appends;
-};
+/// The files that a process has mapped as code. Nothing if it is alive but not ours to look at.
+std::optional<std::vector<CodeFile>> code_of(pid_t pid);
 
 /// The regular files that a process has open for writing.
-std::vector<WrittenFile> files_written_by(pid_t pid);
+std::vector<std::string> files_written_by(pid_t pid);
+
+struct BytesWritten {
+  std::uint64_t to_disk = 0;   ///< In whole pages. File systems with no disk of their own count none.
+  std::uint64_t anywhere = 0;  ///< Sockets and pipes included.
+};
+
+/// By a process, and by its children that it has waited for.
+BytesWritten bytes_written_by(pid_t pid);
 
 /// The inode numbers of a process's sockets. Nothing if it is alive but not ours to look at.
 std::optional<std::vector<std::uint64_t>> sockets_of(pid_t pid);

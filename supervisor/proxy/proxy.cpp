@@ -34,10 +34,11 @@ void Proxy::observe(const Event& event) {
   }
 }
 
-void Proxy::drain(Callback done) {
+bool Proxy::drain(Callback done) {
+  if (!has_requests_in_flight()) return false;
   on_drained_ = std::move(done);
   drain_timer_.call_later(stop_timeout_, [this] { abandon_drain(); });
-  check_drain();
+  return true;
 }
 
 void Proxy::abandon_drain() {
@@ -50,7 +51,7 @@ void Proxy::accept(Fd socket) {
   try {
     place->emplace(loop_, std::move(socket), state_, [this, place] {
       if ((*place)->is_over()) connections_.erase(place);
-      check_drain();
+      if (on_drained_ && !has_requests_in_flight()) abandon_drain();
     });
   } catch (const std::exception&) {
     connections_.erase(place);
@@ -75,10 +76,8 @@ void Proxy::publish_version() {
   for (auto& connection : connections_) connection->wake();
 }
 
-void Proxy::check_drain() {
-  if (on_drained_ &&
-      std::ranges::none_of(connections_, [](const auto& connection) { return connection->is_in_flight(); }))
-    abandon_drain();
+bool Proxy::has_requests_in_flight() const {
+  return std::ranges::any_of(connections_, [](const auto& connection) { return connection->is_in_flight(); });
 }
 
 }  // namespace reloader

@@ -19,8 +19,9 @@ class Proxy : Immovable {
 
   void observe(const Event& event);
 
-  /// Calls `done` once no request is in flight, or after the stop timeout.
-  void drain(Callback done);
+  /// Calls `done` once no request is in flight, or after the stop timeout. False, and no call, if none is
+  /// now.
+  bool drain(Callback done);
   /// Calls a pending `done` now.
   void abandon_drain();
 
@@ -28,7 +29,7 @@ class Proxy : Immovable {
   void accept(Fd socket);
   void on_status(const Status& status);
   void publish_version();
-  void check_drain();
+  bool has_requests_in_flight() const;
 
   IOLoop& loop_;
   HeldPort port_;

@@ -39,12 +39,13 @@ bool is_from_us(const msghdr& message) {
 
 }  // namespace
 
-Mailbox::Mailbox(IOLoop& loop, std::string_view prefix, std::function<void(std::string_view)> on_message)
+NotifySocket::NotifySocket(IOLoop& loop, std::string_view prefix,
+                           std::function<void(std::string_view)> on_message)
     : on_message_(std::move(on_message)),
       name_(std::string(prefix) + random_token()),
       socket_(loop, bind_abstract(name_), kRead, [this](Interest) { drain(); }) {}
 
-void Mailbox::drain() {
+void NotifySocket::drain() {
   std::array<char, 8192> bytes;
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(ucred))> control;
   for (int count = 0; count < kMostAtOnce; ++count) {

@@ -8,10 +8,10 @@
 namespace reloader {
 
 /// Receives datagrams from this user's processes on an abstract Unix socket, which leaves no file behind.
-class Mailbox {
+class NotifySocket {
  public:
   /// The socket's name is `prefix` and some random digits.
-  Mailbox(IOLoop& loop, std::string_view prefix, std::function<void(std::string_view)> on_message);
+  NotifySocket(IOLoop& loop, std::string_view prefix, std::function<void(std::string_view)> on_message);
 
   const std::string& name() const { return name_; }
   /// Handles the messages that have arrived.

@@ -32,12 +32,6 @@ std::string describe_wait(const ReadySpec& spec) {
 
 }  // namespace
 
-Endpoint endpoint_of(const ReadySpec& spec) {
-  if (const auto* port = std::get_if<ready::Port>(&spec)) return port->endpoint;
-  const auto* http = std::get_if<ready::Http>(&spec);
-  return http != nullptr ? http->url.endpoint : Endpoint();
-}
-
 Probe::Probe(IOLoop& loop, Options options)
     : loop_(loop), options_(std::move(options)), last_result_(describe_wait(options_.spec)) {
   const std::uint16_t port = endpoint_of(options_.spec).port;

@@ -2,43 +2,14 @@
 
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "supervisor/http/get.hpp"
 #include "supervisor/process/environment.hpp"
 #include "supervisor/ready/notify_socket.hpp"
+#include "supervisor/ready_spec.hpp"
 
 namespace reloader {
-
-/// The ways for a child to be ready.
-namespace ready {
-/// It listens at `endpoint`; anywhere, if the port is 0.
-struct Port {
-  Endpoint endpoint;
-  bool operator==(const Port&) const = default;
-};
-struct Http {
-  Url url;
-  bool operator==(const Http&) const = default;
-};
-struct Log {
-  std::string text;
-  bool operator==(const Log&) const = default;
-};
-struct Notify {
-  bool operator==(const Notify&) const = default;
-};
-struct Alive {
-  Duration time;
-  bool operator==(const Alive&) const = default;
-};
-}  // namespace ready
-
-using ReadySpec = std::variant<ready::Port, ready::Http, ready::Log, ready::Notify, ready::Alive>;
-
-/// The place that a spec names; port 0 if it names none.
-Endpoint endpoint_of(const ReadySpec& spec);
 
 /// Finds out when one generation is ready, and where it listens. Only its own sockets count.
 class Probe : Immovable {
@@ -81,7 +52,7 @@ class Probe : Immovable {
   std::optional<int> unproven_socket_;  ///< A held socket that the child has yet to accept from.
   std::uint32_t queue_length_ = 0;
   bool warned_ = false;
-  std::optional<Mailbox> notifications_;
+  std::optional<NotifySocket> notifications_;
   std::optional<HttpGet> request_;
   TimePoint requested_;
   Timer next_look_{loop_};

@@ -1,15 +1,11 @@
 #include "supervisor/service/builder.hpp"
 
-#include <algorithm>
-
 namespace reloader {
 
-void Builder::owe_task(const Command& command) {
-  if (std::ranges::count(tasks_, command) == 0) tasks_.push_back(command);
-}
-
-void Builder::start() {
-  if (tasks_.empty() && !build_) return nothing_to_do_.call_later(0s, [this] { handlers_.on_done({}); });
+void Builder::start(std::vector<Command> commands) {
+  commands_ = std::move(commands);
+  done_ = 0;
+  if (commands_.empty()) return nothing_to_do_.call_later(0s, [this] { handlers_.on_done({}, 0); });
   run_next();
 }
 
@@ -22,18 +18,16 @@ void Builder::kill() {
 }
 
 void Builder::run_next() {
-  const Command command = tasks_.empty() ? *build_ : tasks_.front();
+  const Command& command = commands_.at(done_);
   handlers_.on_step(command);
   running_.emplace(host_, handlers_.make_spec(command), leftovers_,
-                   [this, command](const Task::Result& result) { on_step_done(command, result); });
+                   [this](const Task::Result& result) { on_step_done(result); });
 }
 
-void Builder::on_step_done(const Command& command, const Task::Result& result) {
+void Builder::on_step_done(const Task::Result& result) {
   running_.reset();
-  if (result.cancelled || !result.status.succeeded()) return handlers_.on_done(result);
-  std::erase(tasks_, command);
-  if (build_ == command) build_.reset();
-  if (tasks_.empty() && !build_) return handlers_.on_done(result);
+  if (result.cancelled || !result.status.succeeded() || ++done_ == commands_.size())
+    return handlers_.on_done(result, done_);
   run_next();
 }
 

@@ -4,6 +4,7 @@
 
 #include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
+#include "supervisor/access/file_kinds.hpp"
 
 namespace reloader {
 namespace {
@@ -16,7 +17,7 @@ constexpr std::size_t kLongestVariable = 100'000;  // execve refuses a string of
 void ChangedPaths::add(const std::string& path) {
   if (!seen_.insert(std::hash<std::string>()(path)).second) return;
   if (first_.size() < kMostListed) first_.push_back(path);
-  all_stylesheets_ = all_stylesheets_ && is_one_of(extension_of(path), "css scss sass less styl");
+  all_stylesheets_ = all_stylesheets_ && is_stylesheet(path);
 }
 
 std::string ChangedPaths::describe(const std::string& root) const {

@@ -14,20 +14,43 @@ class Step {
       : state_(state), policy_(policy), calm_(calm), now_(now) {}
 
   void record(const input::Start& /*input*/) {
-    if (!std::exchange(state_.wanted, true))
-      state_.owed.add({.effect = Effect::restart, .build = policy_.has_build});
+    if (std::exchange(state_.wanted, true)) return;
+    state_.owed.add(Demand{Effect::restart});
+    if (policy_.has_build || state_.build == Build::failed)
+      state_.owed.add(Steps{.tasks = {}, .build = policy_.has_build});
   }
   void record(const input::Stop& /*input*/) { state_.wanted = false; }
   void record(const input::Calmer& /*input*/) {}
+  void record(const input::Turn& turn) { state_.turn = turn; }
+  void record(const input::Check& /*input*/) { state_.is_checking = true; }
+  void record(const input::Checked& /*input*/) { state_.is_checking = false; }
 
   void record(const input::Changed& change) {
+    if (change.is_deferred) return state_.deferred.add(change.demand);
+    if (change.demand == Demand{}) return;
     state_.owed.add(change.demand);
-    if (change.demand != Demand{}) state_.backoff = 0s;
+    if (change.retries_build && state_.build == Build::failed) state_.owed.add(Steps());
+    if (change.retries_build && !state_.is_building()) state_.owed.add(std::exchange(state_.deferred, {}));
+    state_.backoff = 0s;
+    state_.turn = {};  // The others may not have heard of this change yet.
+  }
+
+  void record(const input::Release& /*input*/) { record(input::Changed{std::exchange(state_.deferred, {})}); }
+
+  void record(const input::RulesChanged& /*input*/) {
+    if (state_.build == Build::idle) return;
+    state_.unfinished.tasks.clear();
+    state_.owed.add(Steps());
+    state_.owed.steps->tasks.clear();
   }
 
   void record(const input::BuildEnded& end) {
-    if (state_.build == Build::running) state_.build = end.succeeded ? Build::idle : Build::failed;
-    if (state_.build == Build::cancelling) state_.build = Build::idle;
+    if (!state_.is_building()) return;
+    std::vector<Command>& tasks = state_.unfinished.tasks;
+    tasks.erase(tasks.begin(),
+                tasks.begin() + static_cast<std::ptrdiff_t>(std::min(end.steps_done, tasks.size())));
+    if (state_.build == Build::running && end.succeeded) state_.unfinished = {};
+    state_.build = state_.build == Build::running && !end.succeeded ? Build::failed : Build::idle;
   }
 
   void record(const input::Ready& ready) {
@@ -41,14 +64,29 @@ class Step {
 
   void record(const input::Exited& exit) {
     if (!is(exit.generation, Child::starting) && !is(exit.generation, Child::ready)) return;
-    ExitPolicy policy = exit.status.succeeded() ? policy_.on_success : policy_.on_failure;
+    const ExitStatus& status = exit.status;
+    if (state_.signalled && now_ - *state_.signalled < 1s && status.signal == policy_.reload_signal) {
+      actions_.emplace_back(action::ReportDeathBySignal{});
+      state_.owed.add(Demand{Effect::restart});
+      return stop_child();
+    }
+    const bool never_ran = has_never_run(status);
+    const ExitPolicy policy = never_ran            ? ExitPolicy::quit
+                              : status.succeeded() ? policy_.on_success
+                                                   : policy_.on_failure;
     if (policy == ExitPolicy::restart) {
       if (now_ - state_.spawned >= kLongestBackoff) state_.backoff = 0s;
       state_.backoff = std::clamp(2 * state_.backoff, kShortestBackoff, kLongestBackoff);
     }
-    actions_.emplace_back(action::HandleExit{policy, state_.backoff});
+    actions_.emplace_back(action::ReportExit{policy, state_.backoff, never_ran});
+    // The first two end with no change to a file: an executable caught in mid-link may come back with its old
+    // bytes.
+    if (status.may_pass || exit.is_obstructed || policy == ExitPolicy::restart)
+      actions_.emplace_back(action::RetryAfter{status.may_pass      ? 1s
+                                               : exit.is_obstructed ? 0s
+                                                                    : state_.backoff});
     if (policy == ExitPolicy::quit) state_.wanted = false;
-    state_.command_has_exited = true;
+    state_.exit = status;
     if (state_.child != Child::ready || !exit.port_stays_open) state_.child = Child::lingering;
     // What a failed command leaves behind would hold its port.
     if (!exit.status.succeeded() || policy != ExitPolicy::wait) stop_child();
@@ -59,14 +97,14 @@ class Step {
   }
 
   void record(const input::RetryDue& retry) {
-    if (retry.generation == state_.generation) state_.owed.add({.effect = Effect::revive});
+    if (retry.generation == state_.generation) state_.owed.add(Demand{Effect::revive});
   }
 
   std::vector<Action> act() {
     if (!state_.wanted) {
       cancel_build();
       if (state_.child != Child::none && state_.child != Child::stopping) stop_child();
-    } else if (state_.owed.build) {
+    } else if (state_.owed.steps) {
       cancel_build();
       if (!state_.is_building() && calm_ == Calm::settled) start_build();
     } else if (state_.build == Build::idle && state_.owed.effect != Effect::none) {
@@ -83,14 +121,14 @@ class Step {
  private:
   /// The table: what each kind of child needs, given that a change is owed and the build is done.
   void renew_child() {
-    if (state_.owed.effect == Effect::signal && state_.command_has_exited)
-      state_.owed.effect = Effect::restart;
+    if (state_.owed.effect == Effect::signal && state_.exit) state_.owed.effect = Effect::restart;
     const Effect effect = state_.owed.effect;
-    const bool may_stop = calm_ != Calm::unsettled;
+    const bool may_stop = calm_ != Calm::unsettled &&
+                          (!policy_.takes_turns || state_.turn.may_stop || effect != Effect::restart);
     const bool may_start = calm_ == Calm::settled;
     switch (state_.child) {
       case Child::none:
-        if (may_start) spawn();
+        if (may_start && (!policy_.takes_turns || state_.turn.may_start)) spawn();
         break;
       case Child::starting:
       case Child::ready:
@@ -106,27 +144,36 @@ class Step {
     }
   }
 
+  bool has_never_run(const ExitStatus& status) const {
+    const bool shell_could_not =
+        policy_.is_shell_text && (status.code == 126 || status.code == 127) && now_ - state_.spawned < 1s;
+    return policy_.is_original && state_.generation == 1 && !policy_.has_build &&
+           (!status.start_error.empty() || shell_could_not);
+  }
+
   bool is(int generation, Child child) const {
     return generation == state_.generation && child == state_.child;
   }
 
   void start_build() {
-    state_.owed.build = false;
+    state_.unfinished.add(*std::exchange(state_.owed.steps, std::nullopt));
     state_.build = Build::running;
-    actions_.emplace_back(action::StartBuild{});
+    actions_.emplace_back(action::StartBuild{state_.unfinished});
   }
 
   void cancel_build() {
     if (state_.build != Build::running) return;
     state_.build = Build::cancelling;
-    state_.owed.build = true;
+    state_.owed.add(Steps());
     actions_.emplace_back(action::CancelBuild{});
   }
 
   void spawn() {
     state_.owed = {};
     state_.child = Child::starting;
-    state_.command_has_exited = false;
+    if (!state_.deferred.steps) state_.deferred = {};  // This child has those changes.
+    state_.exit.reset();
+    state_.signalled.reset();
     state_.spawned = now_;
     ++state_.generation;
     actions_.emplace_back(action::Spawn{});
@@ -144,6 +191,7 @@ class Step {
 
   void settle_for(const Action& instead_of_restart) {
     state_.owed.effect = Effect::none;
+    if (std::holds_alternative<action::SignalChild>(instead_of_restart)) state_.signalled = now_;
     actions_.push_back(instead_of_restart);
   }
 
@@ -156,27 +204,16 @@ class Step {
 
 }  // namespace
 
-void Demand::add(const Demand& more) {
-  effect = std::max(effect, more.effect);
-  build = build || more.build;
-  refresh = refresh || more.refresh;
-}
-
 bool State::has_work() const {
-  return wanted && (owed.build || (build == Build::idle && owed != Demand{}));
-}
-
-bool State::waits_for_files() const {
-  return has_work() && !is_building() &&
-         (owed.build || (child != Child::preparing && child != Child::stopping));
+  return wanted && (owed.steps || (build == Build::idle && owed != Demand{}));
 }
 
 bool State::is_about_to_stop() const {
-  return has_work() && !owed.build && owed.effect == Effect::restart && child != Child::none;
+  return has_work() && !owed.steps && owed.effect == Effect::restart && child != Child::none;
 }
 
 bool State::builds_for_restart() const {
-  return wanted && (owed.build || is_building()) && owed.effect != Effect::none && child != Child::none;
+  return wanted && (owed.steps || is_building()) && owed.effect != Effect::none && child != Child::none;
 }
 
 std::vector<Action> step(State& state, const Policy& policy, const Input& input, Calm calm, TimePoint now) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "loop/base/time.hpp"
+#include "supervisor/changes/demand.hpp"
 #include "supervisor/process/exit_status.hpp"
 #include "supervisor/settings.hpp"
 
@@ -14,40 +15,31 @@
 /// one cannot touch the next child.
 namespace reloader::lifecycle {
 
-/// What a change asks of the child. Each includes those before it.
-enum class Effect {
-  none,
-  revive,  ///< Start it if it is not running.
-  signal,
-  restart,
-};
-
-/// What changes ask for, and has not been done yet.
-struct Demand {
-  Effect effect = Effect::none;
-  bool build = false;
-  bool refresh = false;  ///< Tell the browsers.
-  bool operator==(const Demand&) const = default;
-
-  void add(const Demand& more);
-};
-
-/// How far the files have come to rest.
-enum class Calm {
-  unsettled,
-  nearly,  ///< Enough to stop the old child, though not to start the new one.
-  settled,
-};
-
 namespace input {
 struct Start {};
 struct Stop {};
 struct Changed {
   Demand demand;
+  bool retries_build = true;  ///< After a failed one nothing may start until one has succeeded.
+  bool is_deferred = false;   ///< It waits for Release, or for another change.
 };
+struct Release {};
+/// The rules' commands that are still owed are so no longer.
+struct RulesChanged {};
 struct Calmer {};
+/// What the other services allow now. See start_order.
+struct Turn {
+  bool may_stop = false;
+  bool may_start = false;
+  bool operator==(const Turn&) const = default;
+};
+/// Someone waits to hear whether the latest code runs. All changes so far have been given once Checked
+/// follows.
+struct Check {};
+struct Checked {};
 struct BuildEnded {
   bool succeeded;
+  std::size_t steps_done = 0;
 };
 struct Ready {
   int generation;
@@ -59,6 +51,7 @@ struct Exited {
   int generation;
   ExitStatus status;
   bool port_stays_open = false;  ///< It has left a daemon that listens.
+  bool is_obstructed = false;    ///< It could not start for a reason that the next start will wait for.
 };
 struct Gone {
   int generation;
@@ -68,11 +61,15 @@ struct RetryDue {
 };
 }  // namespace input
 
-using Input = std::variant<input::Start, input::Stop, input::Changed, input::Calmer, input::BuildEnded,
+using Input = std::variant<input::Start, input::Stop, input::Changed, input::Release, input::RulesChanged,
+                           input::Calmer, input::Turn, input::Check, input::Checked, input::BuildEnded,
                            input::Ready, input::Prepared, input::Exited, input::Gone, input::RetryDue>;
 
 namespace action {
-struct StartBuild {};
+/// Answered by BuildEnded.
+struct StartBuild {
+  Steps steps;
+};
 struct CancelBuild {};
 struct Spawn {};
 /// Let requests finish and run the hook; answered by Prepared.
@@ -83,16 +80,23 @@ struct SignalChild {};
 /// The build has changed nothing that the child is made of.
 struct KeepChild {};
 struct Refresh {};
-/// The child has exited by itself. For `restart`, RetryDue should follow after `delay`.
-struct HandleExit {
+/// The child has exited by itself.
+struct ReportExit {
   ExitPolicy policy;
+  Duration delay;
+  bool never_ran;  ///< The command could not be run at the first start, and no build is there to mend that.
+};
+/// It has died of the reload signal, for which a child that is still starting may have no handler yet.
+struct ReportDeathBySignal {};
+/// Answered by RetryDue.
+struct RetryAfter {
   Duration delay;
 };
 }  // namespace action
 
-using Action =
-    std::variant<action::StartBuild, action::CancelBuild, action::Spawn, action::Prepare, action::StopChild,
-                 action::SignalChild, action::KeepChild, action::Refresh, action::HandleExit>;
+using Action = std::variant<action::StartBuild, action::CancelBuild, action::Spawn, action::Prepare,
+                            action::StopChild, action::SignalChild, action::KeepChild, action::Refresh,
+                            action::ReportExit, action::ReportDeathBySignal, action::RetryAfter>;
 
 enum class Build { idle, running, cancelling, failed };
 
@@ -109,23 +113,32 @@ struct Policy {
   bool has_build = false;
   ExitPolicy on_success = ExitPolicy::wait;
   ExitPolicy on_failure = ExitPolicy::wait;
+  int reload_signal = SIGHUP;
+  bool is_shell_text = false;
+  bool is_original = false;  ///< Not added by an edit, so a command that cannot be run ends reloader.
+  bool takes_turns = false;  ///< It comes after another service, or another after it.
 };
 
 struct State {
   bool wanted = false;
+  /// All work that is owed is here: due, held back, or begun and not finished.
   Demand owed;
+  Demand deferred;
+  Steps unfinished;
+  input::Turn turn;
+  bool is_checking = false;
   Build build = Build::idle;
   Child child = Child::none;
-  bool command_has_exited = false;
+  std::optional<ExitStatus> exit;  ///< Of the command itself, if it has ended unasked.
   int generation = 0;
   TimePoint spawned;
+  std::optional<TimePoint> signalled;
   Duration backoff = 0s;
 
   bool is_building() const { return build == Build::running || build == Build::cancelling; }
   bool is_down() const { return child == Child::none && !is_building(); }
   /// Whether there is work that only waits for the files, or for the old child to go.
   bool has_work() const;
-  bool waits_for_files() const;
   /// Whether the next thing to happen is that a child goes, to make way for a new one.
   bool is_about_to_stop() const;
   /// Whether a child runs, and may go once a build is done.

@@ -1,13 +1,12 @@
 #include "supervisor/service/service.hpp"
 
+#include "loop/base/path.hpp"
+#include "supervisor/access/declared_inputs.hpp"
 #include "supervisor/ready/ports.hpp"
 
 namespace reloader {
-
 namespace action = lifecycle::action;
 namespace input = lifecycle::input;
-using lifecycle::Build;
-using lifecycle::Calm;
 using lifecycle::Child;
 using Announced = event::Changed::Action;
 using Level = event::Notice::Level;
@@ -15,30 +14,16 @@ using Level = event::Notice::Level;
 Service::Service(Surroundings surroundings, ServiceSettings settings)
     : surroundings_(std::move(surroundings)),
       settings_(std::move(settings)),
-      armed_(surroundings_.watching == nullptr),
+      ports_(surroundings_.sockets.hold(settings_.child.listen)),
+      feed_(surroundings_.make_feed(settings_, [this] { post(input::Calmer{}); })),
       builder_(surroundings_.host, leftovers_,
                {.make_spec = [this](const Command& command) { return job_spec(command, false); },
                 .on_step =
                     [this](const Command& command) {
-                      narrator_.emit(event::BuildStarted{command.text(), narrator_.is_first_start()});
+                      reporter_.emit(event::BuildStarted{command.text(), reporter_.is_first_start()});
                     },
-                .on_done = [this](const Task::Result& result) { on_build_done(result); }}) {
-  ports_ = surroundings_.sockets.hold(settings_.child.listen);
-  builder_.owe_build(settings_.child.build);
-  if (surroundings_.watching == nullptr) return;
-  const auto on_armed = [this] {
-    if (!std::exchange(armed_, true)) narrator_.emit(status());
-  };
-  feed_.emplace(
-      loop_, *surroundings_.watching, settings_,
-      ChangeFeed::Handlers{
-          .on_armed = on_armed,
-          .on_change = [this](const std::string& path, const Consequence& what) { on_change(path, what); },
-          .on_batch_end = [this] { post(input::Changed{std::exchange(batch_, {})}); },
-          .processes = [this] { return child_ ? child_->job().processes() : std::vector<pid_t>(); },
-          .notify = notifier(),
-      });
-}
+                .on_done = [this](const Task::Result& result,
+                                  std::size_t steps) { on_build_done(result, steps); }}) {}
 
 void Service::reconfigure(ServiceSettings settings, const std::string& cause) {
   if (settings == settings_) return;
@@ -46,18 +31,20 @@ void Service::reconfigure(ServiceSettings settings, const std::string& cause) {
   if (settings_.child.proxy && settings.child.proxy)
     settings_.child.proxy = settings.child.proxy;  // The child cannot tell.
   const bool needs_restart = settings.child != settings_.child;
-  const bool has_new_rules = settings.rules != settings_.rules;
+  // What the old rules still owe is worked out anew.
+  const bool replays = settings.rules != settings_.rules && state_.build != lifecycle::Build::idle;
   settings_ = std::move(settings);
-  if (feed_) feed_->reconfigure();
-  if (feed_ && has_new_rules && state_.build != Build::idle) {
-    // What the old rules still owe is worked out anew.
-    builder_.forget_tasks();
-    narrator_.set_cause(cause);
-    feed_->replay(changed_.first());
-    batch_.build = true;
-    post(input::Changed{std::exchange(batch_, {})});
+  feed_->reconfigure(replays ? changed_.first() : std::vector<std::string>());
+  if (replays) {
+    reporter_.set_cause(cause);
+    post(input::RulesChanged{});
   }
   if (needs_restart) restart(cause, true);
+}
+
+void Service::set_turn(std::optional<input::Turn> turn) {
+  const bool is_news = std::exchange(takes_turns_, turn.has_value()) != turn.has_value();
+  if (is_news || (turn && turn != state_.turn)) post(turn.value_or(input::Turn()));
 }
 
 void Service::kill() {
@@ -67,86 +54,89 @@ void Service::kill() {
 }
 
 void Service::restart(const std::string& cause, bool with_build) {
-  narrator_.set_cause(cause);
-  if (with_build) builder_.owe_build(settings_.child.build);
-  if (feed_) feed_->gate().renew_patience();
-  post(input::Changed{
-      {lifecycle::Effect::restart, with_build && (settings_.child.build || state_.build != Build::idle)}});
+  reporter_.set_cause(cause);
+  feed_->observe(Feed::Step::restart_requested);
+  Demand demand{Effect::restart};
+  if (with_build && (settings_.child.build || state_.is_building()))
+    demand.add(Steps{.tasks = {}, .build = true});
+  post(input::Changed{demand, with_build});
 }
 
-bool Service::hurry() {
-  if (!feed_) return true;
-  feed_->hurry();
-  post(input::Calmer{});
-  return !feed_->gate().has_open_questions();
-}
-
-void Service::on_change(const std::string& path, const Consequence& consequence) {
-  batch_.add(consequence.demand);
-  if (consequence.task) {
-    builder_.owe_task(*consequence.task);
-  } else if (consequence.demand.build) {
-    builder_.owe_build(settings_.child.build);
-  }
-  if (path.empty()) return;
-  // After a failed build nothing may start until one has succeeded.
-  batch_.build = batch_.build || state_.build == Build::failed;
-  changed_.add(path);
-  if (!state_.is_building() || consequence.demand.build) narrator_.add_cause(path);
-}
-
-/// Actions cause inputs of their own, which wait their turn.
 void Service::post(lifecycle::Input input) {
-  inputs_.push_back(std::move(input));
-  if (inputs_.size() > 1) return;
-  for (; !inputs_.empty(); inputs_.pop_front()) {
+  for (inputs_.push_back(std::move(input)); !inputs_.empty();) {
     try {
-      // The files are looked at only if there is work, and last of all, so that the answer is fresh.
-      step(inputs_.front(), Calm::unsettled);
-      if (feed_ && state_.has_work()) feed_->catch_up();
-      const auto* change = std::get_if<input::Changed>(&inputs_.front());
-      const bool is_news = change != nullptr && change->demand != lifecycle::Demand{};
-      if (state_.has_work() && inputs_.size() == 1) step(input::Calmer{}, assess_files(is_news));
+      const lifecycle::Input next = std::move(inputs_.front());
+      inputs_.pop_front();
+      step(next);
+      // The files are looked at last of all, so that the answer is fresh.
+      if (inputs_.empty()) look_at_files();
     } catch (const std::exception& error) {
-      narrator_.notify(Level::error, error.what());
+      reporter_.notify(Level::error, error.what());
     }
   }
-  calm_timer_.cancel();
-  if (feed_ && !state_.has_work()) feed_->gate().settle().on_acted();
-  if (feed_ && state_.waits_for_files())
-    calm_timer_.call_at(feed_->gate().next_assessment(), [this] { post(input::Calmer{}); });
+  if (!state_.has_work()) feed_->observe(Feed::Step::at_rest);
   publish_status();
+  surroundings_.on_moved();
 }
 
 void Service::step(const lifecycle::Input& input, Calm calm) {
-  const lifecycle::Policy policy{settings_.child.build.has_value(), settings_.on_success,
-                                 never_ran_ ? ExitPolicy::quit : settings_.on_failure};
+  const lifecycle::Policy policy{.has_build = settings_.child.build.has_value(),
+                                 .on_success = settings_.on_success,
+                                 .on_failure = settings_.on_failure,
+                                 .reload_signal = settings_.reload_signal.value_or(SIGHUP),
+                                 .is_shell_text = settings_.child.command.is_shell_text,
+                                 .is_original = surroundings_.is_original,
+                                 .takes_turns = takes_turns_};
   for (const lifecycle::Action& action : lifecycle::step(state_, policy, input, calm, loop_.time())) {
     std::visit([this](const auto& each) { perform(each); }, action);
   }
 }
 
-Calm Service::assess_files(bool is_news) {
+void Service::take_news(bool look_first) {
+  const Feed::News news = feed_->take_news(look_first);
+  for (const event::Notice& notice : news.notices) reporter_.emit(notice);
+  for (const auto& [path, demand, is_deferred] : news.items) {
+    if (!path.empty()) changed_.add(path);
+    if (!path.empty() && (!state_.is_building() || demand.steps)) reporter_.add_cause(path);
+    if (is_deferred) deferred_path_ = path;
+    step(input::Changed{demand, !path.empty(), is_deferred});
+  }
+  if (news.releases_deferred) step(input::Release{});
+}
+
+void Service::look_at_files() {
+  calm_timer_.cancel();
+  const bool had_work = state_.has_work() || state_.is_checking;
+  take_news(had_work);
+  if (!had_work && state_.has_work()) take_news(true);
+  if (state_.is_checking) {
+    feed_->hurry();
+    take_news(false);
+    if (!feed_->has_open_questions()) step(input::Checked{});
+  }
+  if (!state_.has_work()) return;
   const bool is_very_first_step = state_.generation == 0 && build_started_ == TimePoint() && changed_.empty();
-  if (!feed_ || is_very_first_step) return Calm::settled;
-  const Calm calm = feed_->gate().assess(!state_.owed.build && state_.generation > 0);
-  if (state_.is_about_to_stop() && surroundings_.must_wait_to_stop(is_news)) return Calm::unsettled;
-  const bool will_start = !state_.owed.build && state_.child == Child::none;
-  return will_start && surroundings_.must_wait_to_start() ? Calm::unsettled : calm;
+  const auto [calm, again] = is_very_first_step ? Debounce::Assessment{Calm::settled, {}}
+                                                : feed_->assess(!state_.owed.steps && state_.generation > 0);
+  step(input::Calmer{}, calm);
+  if (again && state_.has_work()) calm_timer_.call_at(*again, [this] { post(input::Calmer{}); });
 }
 
 void Service::publish_status() {
-  narrator_.publish({.child = child_.get(),
-                     .exited_well = last_exit_.succeeded(),
-                     .obstacle = feed_ && state_.has_work() ? feed_->gate().obstacle() : std::nullopt,
-                     .outdated = feed_ ? feed_->outdated() : std::nullopt});
+  Feed::Trouble trouble = feed_->trouble();
+  if (!trouble.outdated && state_.deferred != Demand{})
+    trouble.outdated = std::string(shorten(deferred_path_, settings_.trees.project_root)) +
+                       " keeps changing, so its restart is delayed";
+  reporter_.publish({child_.get(), state_.has_work() ? trouble.obstacle : std::nullopt, trouble.outdated});
 }
 
-void Service::perform(action::StartBuild /*action*/) {
-  narrator_.announce(Announced::build);
-  if (feed_) feed_->before_build();
+void Service::perform(const action::StartBuild& action) {
+  reporter_.announce(Announced::build);
+  feed_->observe(Feed::Step::building);
   build_started_ = loop_.time();
-  builder_.start();
+  std::vector<Command> commands = action.steps.tasks;
+  if (action.steps.build && settings_.child.build) commands.push_back(*settings_.child.build);
+  builder_.start(std::move(commands));
 }
 
 void Service::perform(action::CancelBuild /*action*/) {
@@ -154,22 +144,22 @@ void Service::perform(action::CancelBuild /*action*/) {
 }
 
 void Service::perform(action::Spawn /*action*/) {
-  if (std::exchange(told_to_stop_, false) || state_.generation == 1) narrator_.drop_causes();
-  narrator_.announce(Announced::restart);
-  narrator_.set_result({});
+  if (std::exchange(told_to_stop_, false) || state_.generation == 1) reporter_.drop_causes();
+  reporter_.announce(Announced::restart);
+  reporter_.set_result({});
   retry_timer_.cancel();
-  signalled_.reset();
-  if (feed_) feed_->before_spawn();
+  feed_->observe(Feed::Step::spawning);
 
   JobSpec spec = job_spec(settings_.child.command, true);
   spec.sockets = lend(ports_);
-  spec.reads_stdin = feed_ && !label_;
+  spec.reads_stdin = !surroundings_.is_smoke && !label_;
   spec.foreground = settings_.child.foreground && spec.reads_stdin;
   spec.needs_own_pid = !spec.sockets.empty() || settings_.reload_signal || !settings_.rules.empty();
-  if (feed_ && !settings_.child.proxy && !std::holds_alternative<ready::Log>(settings_.child.ready))
+  if (!surroundings_.is_smoke && !settings_.child.proxy &&
+      !std::holds_alternative<ready::Log>(settings_.child.ready))
     spec.capture = label_;
   const auto on_started = [this] {
-    narrator_.emit(event::Started{*child_->pid(), settings_.child.command.text(), has_been_ready()});
+    reporter_.emit(event::Started{*child_->pid(), settings_.child.command.text(), has_been_ready()});
     publish_status();
   };
   child_ = std::make_unique<Generation>(
@@ -180,110 +170,109 @@ void Service::perform(action::Spawn /*action*/) {
           .on_late = [this] { on_child_late(); },
           .on_exited = [this](const ExitStatus& status) { on_child_exited(status); },
           .on_gone = [this] { on_child_gone(); },
-          .notify = notifier(),
+          .notify = [this](Level level, const std::string& text) { reporter_.notify(level, text); },
       });
+  if (child_->job().keeper() > 0) feed_->on_spawned(child_->job().keeper());
   changed_ = {};
 }
 
 void Service::perform(action::Prepare /*action*/) {
-  narrator_.announce(Announced::restart);
+  reporter_.announce(Announced::restart);
   publish_status();  // The proxy must hold new requests before it can drain.
-  surroundings_.drain([this, generation = state_.generation] {
-    if (generation != state_.generation || state_.child != Child::preparing) return;
-    const auto prepared = [this, generation] { post(input::Prepared{generation}); };
-    if (!settings_.before_reload || !child_) return prepared();
-    JobSpec spec = job_spec(*settings_.before_reload, false);
-    spec.capture = label_;
-    child_->run_hook(spec, leftovers_, prepared);
-  });
+  const input::Prepared prepared{state_.generation};
+  const auto on_drained = [this, prepared] {
+    if (prepared.generation == state_.generation && state_.child == Child::preparing && !run_hook())
+      post(prepared);
+  };
+  if (!surroundings_.drain(on_drained) && !run_hook()) inputs_.emplace_back(prepared);
+}
+
+bool Service::run_hook() {
+  if (!settings_.before_reload || !child_) return false;
+  JobSpec spec = job_spec(*settings_.before_reload, false);
+  spec.capture = label_;
+  child_->run_hook(spec, leftovers_,
+                   [this, generation = state_.generation] { post(input::Prepared{generation}); });
+  return true;
 }
 
 void Service::perform(action::StopChild /*action*/) {
   if (!child_) return;
   told_to_stop_ = !child_->job().status();
-  if (told_to_stop_ && !state_.wanted) narrator_.set_result("told to stop");
-  if (feed_) feed_->before_stop();
+  if (told_to_stop_ && !state_.wanted) reporter_.set_result("told to stop");
+  feed_->observe(Feed::Step::stopping);
   child_->stop();
 }
 
 void Service::perform(action::SignalChild /*action*/) {
-  narrator_.announce(Announced::signal);
+  reporter_.announce(Announced::signal);
   const int signal = settings_.reload_signal.value_or(SIGHUP);
-  if (feed_) feed_->remove_old_bytecode();
+  feed_->observe(Feed::Step::signalling);
   if (child_) child_->signal(signal);
-  signalled_ = loop_.time();
   changed_ = {};
-  narrator_.tell_signalled(signal);
+  reporter_.tell_signalled(signal);
 }
 
 void Service::perform(action::KeepChild /*action*/) {
   changed_ = {};
-  narrator_.set_result("the build changed nothing");
-  narrator_.emit(event::Kept{});
+  reporter_.set_result("the build changed nothing");
+  reporter_.emit(event::Kept{});
 }
 
 void Service::perform(action::Refresh /*action*/) {
-  narrator_.announce(Announced::refresh);
-  narrator_.emit(event::Refreshed{std::exchange(changed_, {}).are_all_stylesheets()});
+  reporter_.announce(Announced::refresh);
+  reporter_.emit(event::Refreshed{std::exchange(changed_, {}).are_all_stylesheets()});
 }
 
-void Service::perform(action::HandleExit action) {
-  narrator_.emit(event::Exited{last_exit_, action.policy, action.delay, never_ran_});
-  if (action.policy == ExitPolicy::restart) retry_after(action.delay);
+void Service::perform(action::ReportExit action) {
+  reporter_.tell_exit(*child_, *state_.exit);
+  feed_->observe(state_.exit->succeeded() ? Feed::Step::exited_well : Feed::Step::failed);
+  reporter_.emit(event::Exited{*state_.exit, action.policy, action.delay, action.never_ran});
 }
 
-void Service::on_build_done(const Task::Result& result) {
-  if (feed_) feed_->after_build();  // A change that it finds makes this a cancelled build.
-  narrator_.tell_build_end(result, loop_.time() - build_started_, child_ && child_->pid());
-  post(input::BuildEnded{result.status.succeeded()});
+void Service::perform(action::ReportDeathBySignal /*action*/) {
+  reporter_.set_cause("the reload signal ended the child");
+}
+
+void Service::perform(action::RetryAfter action) {
+  retry_timer_.call_later(action.delay,
+                          [this, generation = state_.generation] { post(input::RetryDue{generation}); });
+}
+
+void Service::on_build_done(const Task::Result& result, std::size_t steps_done) {
+  feed_->observe(result.cancelled            ? Feed::Step::build_cancelled
+                 : result.status.succeeded() ? Feed::Step::built
+                                             : Feed::Step::build_failed);
+  take_news(true);  // A change that it finds makes this a cancelled build.
+  reporter_.tell_build_end(result, loop_.time() - build_started_, child_ && child_->pid());
+  post(input::BuildEnded{result.status.succeeded(), steps_done});
 }
 
 void Service::on_child_ready() {
   const Duration elapsed = child_->age();
-  if (feed_) feed_->on_ready();
-  narrator_.tell_ready(*child_, elapsed, feed_ ? feed_->outdated() : std::nullopt);
+  feed_->observe(Feed::Step::ready);
+  reporter_.tell_ready(*child_, elapsed, feed_->trouble().outdated);
   post(input::Ready{state_.generation});
 }
 
 void Service::on_child_late() {
-  narrator_.tell_late(*child_);
-  publish_status();
+  reporter_.tell_late(*child_);
+  post(input::Calmer{});
 }
 
 void Service::on_child_exited(const ExitStatus& status) {
   if (told_to_stop_) return;
-  // A child that is still starting may have no handler for the reload signal yet.
-  if (signalled_ && loop_.time() - *signalled_ < 1s &&
-      status.signal == settings_.reload_signal.value_or(SIGHUP)) {
-    return restart("the reload signal ended the child", false);
-  }
-  const bool shell_could_not = settings_.child.command.is_shell_text &&
-                               (status.code == 126 || status.code == 127) && child_->age() < 1s;
-  never_ran_ = surroundings_.is_original && state_.generation == 1 && !settings_.child.build &&
-               (!status.start_error.empty() || shell_could_not);
-  last_exit_ = status;
-  narrator_.tell_exit(*child_, status);
-  if (feed_ && !status.succeeded()) feed_->on_failure();
-  post(input::Exited{state_.generation, status,
-                     status.succeeded() && !addresses_of(child_->job().processes()).empty()});
-  // These end with no change to a file: an executable caught in mid-link may come back with its old bytes.
-  if (status.may_pass) {
-    retry_after(1s);
-  } else if (feed_ && !status.start_error.empty() && feed_->gate().find_obstacle()) {
-    retry_after(0s);
-  }
+  const bool port_stays_open = status.succeeded() && !addresses_of(child_->job().processes()).empty();
+  const bool is_obstructed =
+      !surroundings_.is_smoke && !status.start_error.empty() && find_obstacle(settings_.child);
+  post(input::Exited{state_.generation, status, port_stays_open, is_obstructed});
 }
 
 void Service::on_child_gone() {
-  narrator_.tell_gone(*child_, told_to_stop_);
+  reporter_.tell_gone(*child_, told_to_stop_);
   child_.reset();
-  if (feed_) feed_->gate().renew_patience();
+  feed_->observe(Feed::Step::gone);
   post(input::Gone{state_.generation});
-}
-
-void Service::retry_after(Duration delay) {
-  retry_timer_.call_later(delay,
-                          [this, generation = state_.generation] { post(input::RetryDue{generation}); });
 }
 
 JobSpec Service::job_spec(const Command& command, bool is_child) {
@@ -291,18 +280,13 @@ JobSpec Service::job_spec(const Command& command, bool is_child) {
     Environment variables = settings_.child.environment();
     variables["RELOADER_CHANGED"] = changed_.as_variable(folder);
     if (is_child) variables["RELOADER_GENERATION"] = std::to_string(state_.generation);
-    if (feed_ && is_child) feed_->prepare_child(variables);
-    if (feed_ && !is_child) feed_->prepare_build(variables);
+    is_child ? feed_->prepare_child(variables) : feed_->prepare_build(variables);
     return variables;
   };
   return {.command = command,
           .environment = environment,
           .lock = surroundings_.lock,
           .capture = label_.value_or(Label())};
-}
-
-Notifier Service::notifier() {
-  return [this](Level level, const std::string& text) { narrator_.notify(level, text); };
 }
 
 }  // namespace reloader

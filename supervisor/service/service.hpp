@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "supervisor/changes/change_feed.hpp"
+#include "supervisor/changes/feed.hpp"
 #include "supervisor/ready/held_sockets.hpp"
 #include "supervisor/service/builder.hpp"
 #include "supervisor/service/status_reporter.hpp"
@@ -16,16 +16,18 @@ class Service : Immovable {
  public:
   struct Surroundings {
     Host& host;
-    Watching* watching;  ///< Null in a smoke run, which also keeps all output and leaves nothing running.
+    /// Gets the service's settings, and what to call when there is news.
+    std::function<std::unique_ptr<Feed>(const ServiceSettings&, Callback)> make_feed;
     HeldSockets& sockets;
     int lock;
-    bool is_original;  ///< Not added by an edit, so a command that cannot be run ends reloader.
+    bool is_smoke;     ///< All output is kept, no input is read, and nothing is left running.
+    bool is_original;  ///< Not added by an edit.
     Observer emit;
-    /// See Order.
-    std::function<bool()> must_wait_to_start;
-    std::function<bool(bool is_news)> must_wait_to_stop;
-    /// Calls back once the requests in flight have finished.
-    std::function<void(Callback)> drain;
+    /// The state has moved. It must do no more than set a timer.
+    Callback on_moved;
+    /// Calls back from the loop once the requests in flight have finished. False if there are none to wait
+    /// for.
+    std::function<bool(Callback)> drain;
   };
 
   Service(Surroundings surroundings, ServiceSettings settings);
@@ -34,30 +36,32 @@ class Service : Immovable {
   void reconfigure(ServiceSettings settings, const std::string& cause);
   /// With a label the service shares the screen and gets no stdin. It applies from the next start.
   void set_label(std::optional<Label> label) { label_ = std::move(label); }
+  /// Nothing for a service that neither comes after another nor has one after it.
+  void set_turn(std::optional<lifecycle::input::Turn> turn);
 
   void start() { post(lifecycle::input::Start{}); }
   void stop() { post(lifecycle::input::Stop{}); }
   /// Cuts a stop short.
   void kill();
   void restart(const std::string& cause, bool with_build);
-  /// Acts at once on the changes so far. False while some are still being looked at.
-  bool hurry();
+  /// Acts at once on the changes so far. The status says when none is left to be looked at.
+  void check() { post(lifecycle::input::Check{}); }
 
   const ServiceSettings& settings() const { return settings_; }
-  const Status& status() const { return narrator_.status(); }
+  const Status& status() const { return reporter_.status(); }
   const lifecycle::State& state() const { return state_; }
-  bool is_armed() const { return armed_; }
-  bool has_been_ready() const { return narrator_.has_been_ready(); }
+  const Feed& feed() const { return *feed_; }
+  bool has_been_ready() const { return reporter_.has_been_ready(); }
   const Generation* child() const { return child_.get(); }
 
  private:
-  void on_change(const std::string& path, const Consequence& consequence);
   void post(lifecycle::Input input);
-  void step(const lifecycle::Input& input, lifecycle::Calm calm);
-  lifecycle::Calm assess_files(bool is_news);
+  void step(const lifecycle::Input& input, Calm calm = Calm::unsettled);
+  void take_news(bool look_first);
+  void look_at_files();
   void publish_status();
 
-  void perform(lifecycle::action::StartBuild action);
+  void perform(const lifecycle::action::StartBuild& action);
   void perform(lifecycle::action::CancelBuild action);
   void perform(lifecycle::action::Spawn action);
   void perform(lifecycle::action::Prepare action);
@@ -65,41 +69,39 @@ class Service : Immovable {
   void perform(lifecycle::action::SignalChild action);
   void perform(lifecycle::action::KeepChild action);
   void perform(lifecycle::action::Refresh action);
-  void perform(lifecycle::action::HandleExit action);
+  void perform(lifecycle::action::ReportExit action);
+  void perform(lifecycle::action::ReportDeathBySignal action);
+  void perform(lifecycle::action::RetryAfter action);
 
-  void on_build_done(const Task::Result& result);
+  void on_build_done(const Task::Result& result, std::size_t steps_done);
   void on_child_ready();
   void on_child_late();
   void on_child_exited(const ExitStatus& status);
   void on_child_gone();
-  void retry_after(Duration delay);
+  /// False if there is none.
+  bool run_hook();
 
   JobSpec job_spec(const Command& command, bool is_child);
-  Notifier notifier();
 
   Surroundings surroundings_;
   IOLoop& loop_ = surroundings_.host.loop;
-  Task::Leftovers leftovers_ =
-      surroundings_.watching != nullptr ? Task::Leftovers::let_go : Task::Leftovers::kill;
+  Task::Leftovers leftovers_ = surroundings_.is_smoke ? Task::Leftovers::kill : Task::Leftovers::let_go;
   ServiceSettings settings_;
   std::optional<Label> label_;
   std::vector<HeldPort> ports_;
 
   lifecycle::State state_;
-  std::deque<lifecycle::Input> inputs_;
-  lifecycle::Demand batch_;
-  Narrator narrator_{settings_, state_, surroundings_.emit};
+  std::deque<lifecycle::Input> inputs_;  ///< An action may be answered at once, and that waits its turn.
+  bool takes_turns_ = false;
+  StatusReporter reporter_{settings_, state_, surroundings_.emit};
   ChangedPaths changed_;  ///< Since the child last started or was signalled.
-  bool armed_ = false;
-  ExitStatus last_exit_;
-  bool never_ran_ = false;
+  std::string deferred_path_;
   bool told_to_stop_ = false;
-  std::optional<TimePoint> signalled_;
   TimePoint build_started_;
 
   Timer calm_timer_{loop_};
   Timer retry_timer_{loop_};
-  std::optional<ChangeFeed> feed_;
+  std::unique_ptr<Feed> feed_;
   Builder builder_;
   std::unique_ptr<Generation> child_;
 };

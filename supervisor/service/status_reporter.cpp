@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
+#include "supervisor/service/status.hpp"
 
 namespace reloader {
 
@@ -10,14 +12,13 @@ using lifecycle::Build;
 using lifecycle::Child;
 using Level = event::Notice::Level;
 using Outlook = Status::Outlook;
-using Phase = Status::Phase;
 
-Narrator::Narrator(const ServiceSettings& settings, const lifecycle::State& state, Observer emit)
+StatusReporter::StatusReporter(const ServiceSettings& settings, const lifecycle::State& state, Observer emit)
     : settings_(settings), state_(state), emit_(std::move(emit)) {
   status_.service = settings.title();
 }
 
-void Narrator::announce(event::Changed::Action action) {
+void StatusReporter::announce(event::Changed::Action action) {
   const ChangedPaths paths = std::exchange(unannounced_, {});
   const std::string other = std::exchange(other_cause_, {});
   if (paths.empty() && other.empty()) return;
@@ -26,12 +27,12 @@ void Narrator::announce(event::Changed::Action action) {
   emit(event::Changed{cause_, paths.shortened(root), action});
 }
 
-void Narrator::set_result(std::string result, std::string output) {
+void StatusReporter::set_result(std::string result, std::string output) {
   result_ = std::move(result);
   output_ = std::move(output);
 }
 
-void Narrator::tell_build_end(const Task::Result& result, Duration elapsed, bool old_code_runs) {
+void StatusReporter::tell_build_end(const Task::Result& result, Duration elapsed, bool old_code_runs) {
   if (state_.build == Build::cancelling) return emit(event::BuildCancelled{});
   const ExitStatus& status = result.status;
   if (!status.succeeded()) {
@@ -43,8 +44,8 @@ void Narrator::tell_build_end(const Task::Result& result, Duration elapsed, bool
   emit(event::BuildFinished{status, elapsed, old_code_runs});
 }
 
-void Narrator::tell_ready(const Generation& child, Duration elapsed,
-                          const std::optional<std::string>& outdated) {
+void StatusReporter::tell_ready(const Generation& child, Duration elapsed,
+                                const std::optional<std::string>& outdated) {
   has_been_ready_ = true;
   emit(event::Ready{child.address(), elapsed});
   if (state_.build == Build::failed) {
@@ -55,14 +56,14 @@ void Narrator::tell_ready(const Generation& child, Duration elapsed,
   if (outdated) notify(Level::warning, *outdated + "; old code is running");
 }
 
-void Narrator::tell_late(const Generation& child) {
+void StatusReporter::tell_late(const Generation& child) {
   const std::string problem =
       fmt::format("not ready after {}: {}", format_duration(settings_.ready_timeout), child.last_probe());
   if (state_.build != Build::failed) set_result(problem, child.job().output());
   emit(event::NotReady{problem, settings_.child.ready != ReadySpec() || settings_.child.proxy});
 }
 
-void Narrator::tell_exit(const Generation& child, const ExitStatus& status) {
+void StatusReporter::tell_exit(const Generation& child, const ExitStatus& status) {
   const std::string output = child.job().output();
   if (state_.build != Build::failed) set_result(status.describe(), output);
   const auto& proxy = settings_.child.proxy;
@@ -70,28 +71,30 @@ void Narrator::tell_exit(const Generation& child, const ExitStatus& status) {
     notify(Level::warning, fmt::format("the proxy has port {}; the server needs another", proxy->port));
 }
 
-void Narrator::tell_gone(const Generation& child, bool was_stopped) {
+void StatusReporter::tell_gone(const Generation& child, bool was_stopped) {
   if (was_stopped) emit(event::Stopped{*child.job().status(), child.job().needed_killing()});
   if (state_.child != Child::ready) return;
   set_result("the daemon that it left has ended");
   notify(Level::error, result_ + "; waiting for a change");
 }
 
-void Narrator::tell_signalled(int signal) {
+void StatusReporter::tell_signalled(int signal) {
   set_result("sent " + signal_name(signal));
   notify(Level::info, result_);
   emit(event::Refreshed{false});
 }
 
-void Narrator::publish(const Facts& facts) {
+void StatusReporter::publish(const Facts& facts) {
   const Generation* child = facts.child;
   if (std::exchange(obstacle_, facts.obstacle) != facts.obstacle && obstacle_) {
     notify(Level::warning, *obstacle_ + (child != nullptr ? "; old code is running until that is fixed"
                                                           : "; waiting until that is fixed"));
   }
   Status status{.service = settings_.title(),
-                .phase = phase(facts),
-                .outlook = outlook(facts),
+                .phase = phase_of(state_),
+                .outlook = outlook_of(state_, {obstacle_.has_value(), facts.outdated.has_value(),
+                                               child != nullptr && child->is_late()}),
+                .is_checking = state_.is_checking,
                 .generation = state_.generation,
                 .pid = child != nullptr ? child->pid() : std::nullopt,
                 .address = child != nullptr ? child->address() : std::nullopt,
@@ -106,30 +109,6 @@ void Narrator::publish(const Facts& facts) {
   if (status == status_) return;
   status_ = std::move(status);
   emit(status_);
-}
-
-Phase Narrator::phase(const Facts& facts) const {
-  if (!state_.wanted && !state_.is_down()) return Phase::stopping;
-  if (!state_.wanted)
-    return state_.generation == 0 && state_.build == Build::idle ? Phase::waiting : Phase::stopped;
-  if (state_.is_building() || state_.owed.build) return Phase::building;
-  if (state_.build == Build::failed) return Phase::failed;
-  if (state_.owed.effect == lifecycle::Effect::restart)
-    return state_.generation == 0 ? Phase::starting : Phase::restarting;
-  if (state_.child == Child::starting) return Phase::starting;
-  if (state_.child == Child::ready) return Phase::ready;
-  return facts.exited_well ? Phase::exited : Phase::failed;
-}
-
-Outlook Narrator::outlook(const Facts& facts) const {
-  if (facts.obstacle) return state_.child == Child::ready ? Outlook::outdated : Outlook::failed;
-  if (!state_.wanted) return phase(facts) == Phase::waiting ? Outlook::pending : Outlook::failed;
-  if (state_.has_work() || state_.is_building()) return Outlook::pending;
-  if (state_.build == Build::failed) return Outlook::failed;
-  if (state_.child == Child::ready) return facts.outdated ? Outlook::outdated : Outlook::ready;
-  const bool may_get_ready = state_.child == Child::starting || state_.child == Child::lingering;
-  return may_get_ready && (facts.child == nullptr || !facts.child->is_late()) ? Outlook::pending
-                                                                              : Outlook::failed;
 }
 
 }  // namespace reloader

@@ -10,10 +10,10 @@
 
 namespace reloader {
 
-/// Tells one service's story: it emits the events, and keeps the cause and result of the last restart.
-class Narrator {
+/// Emits one service's events, and keeps its status, with the cause and result of the last restart.
+class StatusReporter {
  public:
-  Narrator(const ServiceSettings& settings, const lifecycle::State& state, Observer emit);
+  StatusReporter(const ServiceSettings& settings, const lifecycle::State& state, Observer emit);
 
   void emit(decltype(Event::what) what) const { emit_({settings_.name, state_.generation, std::move(what)}); }
   void notify(event::Notice::Level level, const std::string& text) const { emit(event::Notice{level, text}); }
@@ -37,18 +37,15 @@ class Narrator {
 
   struct Facts {
     const Generation* child;
-    bool exited_well;
     std::optional<std::string> obstacle;  ///< Why the next child cannot be started.
-    std::optional<std::string> outdated;  ///< A change that the lifecycle has not been given.
+    std::optional<std::string>
+        outdated;  ///< Why the running child is old, if nothing is under way to replace it.
   };
   /// Emits the status if it differs from the last.
   void publish(const Facts& facts);
   const Status& status() const { return status_; }
 
  private:
-  Status::Phase phase(const Facts& facts) const;
-  Status::Outlook outlook(const Facts& facts) const;
-
   const ServiceSettings& settings_;
   const lifecycle::State& state_;
   Observer emit_;

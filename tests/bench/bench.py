@@ -12,17 +12,16 @@ from typing import Callable, Iterator, Optional, Sequence
 
 from harness.instance import Instance
 from harness.project import Project
-from harness.system import BUILD, RELOADER
+from harness.system import RELOADER, tool
 
-PEERS = BUILD / "peers"
-WATCHEXEC = str(PEERS / "conda/bin/watchexec")
+WATCHEXEC = tool("bin/watchexec")
 
 # Each on its defaults, told only to restart a program, and where need be that .py files count.
 TOOLS: dict[str, Callable[[Sequence[str]], list[str]]] = {
     "reloader": lambda command: [RELOADER, "run", "--", *command],
     "watchexec": lambda command: [WATCHEXEC, "-r", "--", *command],
-    "watchfiles": lambda command: [str(PEERS / "conda/bin/watchfiles"), shlex.join(command), "."],
-    "nodemon": lambda command: [str(PEERS / "node_modules/.bin/nodemon"), "-e", "py", "--exec", shlex.join(command)],
+    "watchfiles": lambda command: [tool("bin/watchfiles"), shlex.join(command), "."],
+    "nodemon": lambda command: [tool("node_modules/.bin/nodemon"), "-e", "py", "--exec", shlex.join(command)],
     "entr": lambda command: ["bash", "-c", 'exec entr -nr "$@" < <(find . -type f)', "entr", *command],
 }
 

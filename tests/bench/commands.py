@@ -7,7 +7,7 @@ from typing import Sequence
 from bench.bench import grow_tree, median_ms, report, running, scratch_project
 from bench.trees import first_start
 from harness.project import Project
-from harness.system import CHILD, PYTHON, RELOADER, SERVER, eventually, free_port
+from harness.system import CHILD, RELOADER, SERVER, eventually
 
 JSON_RUN = [RELOADER, "run", "--log-format", "json"]
 
@@ -63,21 +63,20 @@ def readiness() -> None:
         )
 
 
-def trace_cost() -> None:
+def chain() -> None:
     with scratch_project() as project:
-        project.sh(f"{PYTHON} -m django startproject site1 .")
+        links = "".join(f'[service.s{n}]\nready = "log:up"\nafter = {[f"s{n - 1}"] if n else []}\n' for n in range(200))
+        project.write("reloader.toml", f'command = "echo up; exec sleep 1000"\n{links}')
         times = {}
-        for name in ("plain", "--trace"):
-            options = [name] if name == "--trace" else []
-            with running(
-                project, [*JSON_RUN, *options, "--", PYTHON, "manage.py", "runserver", "--noreload", str(free_port())]
-            ) as run:
-                boots = []
-                for _ in range(9):
-                    boots.append(run.event("ready")["ms"] / 1000)
-                    project.reloader("restart")
-            times[name] = median_ms(boots)
-        report("Django, start to ready", times, "ms")
+        began = time.monotonic()
+        with running(project, JSON_RUN) as run:
+            for name in ("start", "restart"):
+                run.event("ready", service="s199")
+                times[name] = time.monotonic() - began
+                time.sleep(1)
+                began = time.monotonic()
+                project.write("app.py", name)
+        report("a chain of 200 services", times, "s", "a restart within 2x", times["restart"] <= 2 * times["start"])
 
 
 def services() -> None:
@@ -111,5 +110,5 @@ def services() -> None:
 def commands() -> None:
     by_tree_size()
     readiness()
-    trace_cost()
     services()
+    chain()

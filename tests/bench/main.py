@@ -2,7 +2,7 @@
 
 import sys
 
-from bench import bench, commands, proxy, restarts, trees
+from bench import bench, commands, proxy, restarts, shim, trees
 
 MEASURES = [
     restarts.restart,
@@ -12,6 +12,7 @@ MEASURES = [
     trees.ignored,
     trees.million,
     proxy.proxy,
+    shim.shim,
     commands.commands,
 ]
 

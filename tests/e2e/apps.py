@@ -35,6 +35,25 @@ NODE = """
     require("http").createServer((request, response) => response.end(answer)).listen(where);
 """
 
+RUST_SERVER = """
+    use std::io::{Read, Write};
+    fn main() {
+        for stream in std::net::TcpListener::bind("127.0.0.1:0").unwrap().incoming() {
+            let mut stream = stream.unwrap();
+            let _ = stream.read(&mut [0; 4096]);
+            let _ = stream.write(["HTTP/1.0 200 OK\\r\\n\\r\\n", "WORD"].concat().as_bytes());
+        }
+    }
+"""
+GO_SERVER = """
+    package main
+    import ("net"; "net/http")
+    func main() {
+        listener, _ := net.Listen("tcp", "127.0.0.1:0")
+        http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { w.Write([]byte("WORD")) }))
+    }
+"""
+
 CMAKE = f"""
     cmake_minimum_required(VERSION 3.16)
     project(server CXX)

@@ -231,8 +231,17 @@ def test_a_queue_overflow_rescans(project: Project) -> None:
     }
 
 
-@pytest.mark.parametrize("options", [[], ["--trace"], ["--env", "PYTHONPYCACHEPREFIX=../cache"]])
-def test_python_runs_the_second_of_two_equal_saves_in_one_second(project: Project, options: list[str]) -> None:
+@pytest.mark.parametrize(
+    "words",
+    [
+        "-- {}",
+        "--trace -- {}",
+        "--env PYTHONPYCACHEPREFIX=../cache -- {}",
+        "-- {} -X pycache_prefix=../cache",
+        "-- env PYTHONPYCACHEPREFIX=../cache {}",
+    ],
+)
+def test_python_runs_the_second_of_two_equal_saves_in_one_second(project: Project, words: str) -> None:
     project.write("main.py", "import words, time; print('says', words.WORD); time.sleep(600)")
 
     def save(word: str) -> None:
@@ -241,7 +250,7 @@ def test_python_runs_the_second_of_two_equal_saves_in_one_second(project: Projec
         draft.rename(project.root / "words.py")
 
     save("aaa")
-    run = project.run(*options, "--", PYTHON, "main.py")
+    run = project.run(*words.format(PYTHON).split(), "main.py")
     assert run.line("says") == "says aaa"
     for word in ("bbb", "ccc"):
         assert list(project.outside.rglob("words.*.pyc"))

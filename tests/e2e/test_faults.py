@@ -3,11 +3,22 @@
 import os
 import resource
 import shutil
+import signal
 import time
 
 import pytest
 from harness.project import Project
-from harness.system import CHILD, RELOADER, SANITIZED, SERVER, free_port, get
+from harness.system import AS_NOBODY, CHILD, RELOADER, SANITIZED, SERVER, eventually, free_port, get
+
+NO_IPV6 = """
+    #include <errno.h>
+    #include <sys/socket.h>
+    #include <sys/syscall.h>
+    #include <unistd.h>
+    int socket(int family, int type, int protocol) {
+        return family == AF_INET6 ? (errno = EAFNOSUPPORT, -1) : syscall(SYS_socket, family, type, protocol);
+    }
+"""
 
 
 @pytest.mark.parametrize("redirect", [">&- 2>&- <&-", "> /dev/full 2>&1", "> >(true) 2>&1"])
@@ -48,8 +59,7 @@ def test_with_descriptors_used_up_no_change_is_lost(project: Project) -> None:
 
 def test_a_failing_fork_is_reported_and_tried_again(project: Project) -> None:
     # The limit on processes does not bind root, so root becomes someone who can only reach the same files.
-    keep_files = "--securebits=+no_setuid_fixup --inh-caps=+dac_override --ambient-caps=+dac_override"
-    as_user = f"setpriv --reuid=65534 {keep_files}" if os.geteuid() == 0 else ""
+    as_user = AS_NOBODY if os.geteuid() == 0 else ""
     project.environment["TMPDIR"] = str(project.outside)
     run = project.run_child(through=as_user.split())
     prlimit = f"{as_user} prlimit --pid {run.pid} --nproc"
@@ -105,3 +115,29 @@ def test_a_stopped_keeper_does_not_hang_the_stop(project: Project) -> None:
     run.line("freezing")
     project.write("app.txt")
     run.line("freezing")
+
+
+def test_a_git_that_hangs_is_given_up_and_does_not_make_reloader_deaf(project: Project) -> None:
+    project.git_init()
+    project.write(
+        "../bin/git", "#!/bin/bash\ngrep SigBlk /proc/$$/status > ../mask; mv ../mask ../asked; sleep 600", True
+    )
+    project.environment["PATH"] = f"{project.outside}/bin:{project.environment['PATH']}"
+    asked = project.outside / "asked"
+    run = project.run("--", CHILD)
+    eventually(asked.exists, "git to be asked")
+    assert run.stop() == -signal.SIGTERM and not project.survivors()
+    assert int(asked.read_text().split()[1], 16) & 1 << signal.SIGINT - 1 == 0
+    project.run_child()
+
+
+def test_localhost_can_be_held_where_the_kernel_has_no_ipv6(project: Project) -> None:
+    port = free_port()
+    project.write("../hosts", "::1 localhost\n127.0.0.1 localhost")
+    project.write("../no_ipv6.c", NO_IPV6)
+    project.sh("cc -shared -fPIC ../no_ipv6.c -o ../no_ipv6.so")
+    script = f'mount --bind ../hosts /etc/hosts; ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD={project.outside}/no_ipv6.so exec "$@"'
+    project.run(
+        "--proxy", f"localhost:{port}", "--", SERVER, through=["unshare", "-Urm", "sh", "-ec", script, "sh"]
+    ).event("ready")
+    assert get(port) == ""

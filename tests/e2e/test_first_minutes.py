@@ -4,38 +4,19 @@ import json
 import shutil
 
 import pytest
-from apps import CMAKE, MAKEFILE, NODE, start_django_project, say_in_cpp, write_apps
+from apps import CMAKE, GO_SERVER, MAKEFILE, NODE, RUST_SERVER, start_django_project, say_in_cpp, write_apps
 from harness.project import Project
 from harness.system import PYTHON, RELOADER, free_port, get
 from harness.terminal import Terminal
-
-RUST = """
-    use std::io::{Read, Write};
-    fn main() {
-        for stream in std::net::TcpListener::bind("127.0.0.1:0").unwrap().incoming() {
-            let mut stream = stream.unwrap();
-            let _ = stream.read(&mut [0; 4096]);
-            let _ = stream.write(b"HTTP/1.0 200 OK\\r\\n\\r\\nWORD");
-        }
-    }
-"""
-GO = """
-    package main
-    import ("net"; "net/http")
-    func main() {
-        listener, _ := net.Listen("tcp", "127.0.0.1:0")
-        http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { w.Write([]byte("WORD")) }))
-    }
-"""
 
 
 def write_project(project: Project, kind: str, word: str) -> None:
     if kind in ("CMake", "Make"):
         say_in_cpp(project, word)
     elif kind == "Cargo":
-        project.write("src/main.rs", RUST.replace("WORD", word))
+        project.write("src/main.rs", RUST_SERVER.replace("WORD", word))
     elif kind == "Go":
-        project.write("main.go", GO.replace("WORD", word))
+        project.write("main.go", GO_SERVER.replace("WORD", word))
     else:
         project.write(
             *(("words.js", f"module.exports = '{word}'") if kind == "Node" else ("words.py", f"ANSWER = '{word}'"))

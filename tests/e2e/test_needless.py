@@ -18,6 +18,8 @@ from harness.system import CHILD, PYTHON, STATIC_CHILD, count_watches, eventuall
         "mkdir -p b/CMakeFiles; touch b/Makefile b/CMakeCache.txt",
         "chmod g+w app.txt; ln app.txt ../twin; cat app.txt; mkdir empty; mkfifo pipe",
         "git add -A; git commit -qm all; git status",
+        "touch .coverage .coverage.host.1 .syncthing.app.txt.tmp .unison.app.txt.1a.unison.tmp; mkdir .~tmp~; touch .~tmp~/a",
+        "git add -A; git commit -qm all; git worktree add -q trees/other; echo two > trees/other/app.txt",
     ],
 )
 def test_this_is_no_change(each_mode: Project, script: str) -> None:
@@ -26,6 +28,24 @@ def test_this_is_no_change(each_mode: Project, script: str) -> None:
     run = each_mode.run_child()
     start = each_mode.save_sentinel(run)  # By now the files have been hashed.
     each_mode.sh(script)
+    each_mode.expect_no_restart(run, start)
+
+
+def test_an_allow_list_leaves_the_built_in_list_on(project: Project) -> None:
+    project.git_init()
+    project.write(".gitignore", "*\n!*/\n!src/**\n!*.txt\n")
+    project.write("src/a.py")
+    run = project.run_child()
+    project.sh("mkdir src/node_modules; touch src/.a.py.swp src/a.py~ src/node_modules/x.txt '.#app.txt'")
+    project.expect_no_restart(run)
+
+
+def test_one_write_to_a_file_with_two_names_is_one_restart(each_mode: Project) -> None:
+    each_mode.sh("printf one > app.txt; mkdir deep; ln app.txt deep/twin.txt")
+    run = each_mode.run_child("--ready", "alive:1ms", content=None)
+    each_mode.write("app.txt", "two")
+    start = run.start("two")
+    assert each_mode.reloader("wait").returncode == 0  # It looks at the other name.
     each_mode.expect_no_restart(run, start)
 
 
@@ -151,16 +171,16 @@ def test_a_child_that_writes_at_each_start_settles_and_others_still_count(each_m
     project.write("sentinel.txt")
     project.write("start.sh", f"{write}; exec {CHILD}")
     run = project.run("--ready", "alive:1s", "--", "sh", "start.sh")
-    assert run.event("ready")["generation"] <= 5
+    assert run.event("ready")["generation"] == 1
     project.expect_no_restart(run, run.starts.items[-1])
     run.event("ready")
     project.write("state", "by a person")
     assert run.start().changed == ["state"]
 
 
-def test_a_loop_without_proof_is_slowed_down_and_its_cure_is_shown(project: Project) -> None:
-    run = project.run("--env", "SCRIBBLE=state", "--", STATIC_CHILD)
-    run.notice("state changes with each start; if that is what writes it, add: -i /state")
+def test_a_loop_without_proof_is_slowed_down_and_no_source_is_advised_away(project: Project) -> None:
+    run = project.run("--env", "SCRIBBLE=state.go", "--", STATIC_CHILD)
+    assert run.notice("changes with each start")["message"] == "state.go changes with each start"
     seen = len(run.starts.items)
     eventually(lambda: len(run.starts.items) >= seen + 3, "the loop to go on")
     assert run.starts.items[seen + 2].time - run.starts.items[seen + 1].time >= 0.9

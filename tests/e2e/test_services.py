@@ -286,3 +286,37 @@ def test_fifty_services_all_restart(project: Project) -> None:
     eventually(lambda: len(run.starts.items) == 50, "all to start")
     project.write("app.txt", "two")
     eventually(lambda: [start.content for start in run.starts.items[50:]] == ["two"] * 50, "all to restart")
+
+
+def test_a_refused_edit_leaves_the_log_as_it_was(project: Project) -> None:
+    project.write("reloader.toml", "")
+    run = project.run_child()
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        project.write("reloader.toml", f"quiet = true\nproxy = {taken.getsockname()[1]}")
+        run.notice("the old settings stay")
+    project.write("app.txt", "two")
+    run.event("changed")
+
+
+def test_an_edit_applies_that_is_made_while_the_last_instance_is_still_stopping(project: Project) -> None:
+    os.mkfifo(project.outside / "go")
+    config = "command = \"trap 'cat ../go; exit' TERM; echo says $WORD; sleep 600 & wait\"\nenv.WORD = '{}'"
+    project.write("reloader.toml", config.format("old"))
+    project.run().line("says old")
+    project.reloader("stop")
+    run = project.run("--signal", "KILL")
+    eventually(lambda: ".lock" in project.sh(f"ls -l /proc/{run.pid}/fd || true"), "it to wait for the lock")
+    project.write("reloader.toml", config.format("new"))
+    project.write("../go")
+    run.line("says new")
+
+
+def test_a_long_chain_restarts_in_order(project: Project) -> None:
+    names = [f"s{number}" for number in range(60)]
+    links = {later: f'ready = "alive:1ms"\nafter = {names[:at][-1:]}' for at, later in enumerate(names)}
+    project.write("reloader.toml", children(**links))
+    run = project.run()
+    run.event("ready", service=names[-1])
+    project.write("app.txt")
+    run.event("ready", service=names[-1])
+    assert (services_in(run, "started"), services_in(run, "stopped")) == (names * 2, names[::-1])

@@ -1,5 +1,6 @@
 """A running reloader, seen through its JSON log and its children's output."""
 
+import contextlib
 import io
 import json
 import os
@@ -9,9 +10,9 @@ import subprocess
 import threading
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Callable, Generic, Optional, TypeVar
+from typing import Any, Callable, Generic, Iterator, Optional, TypeVar
 
-from harness.system import DEADLINE
+from harness.system import DEADLINE, eventually, state_of
 
 Event = dict[str, Any]
 T = TypeVar("T")
@@ -165,6 +166,16 @@ class Instance:
 
     def send(self, number: signal.Signals) -> None:
         os.kill(self.pid, number)
+
+    @contextlib.contextmanager
+    def suspended(self) -> Iterator[None]:
+        """Reloader alone stands still, and its children run on."""
+        self.send(signal.SIGSTOP)
+        eventually(lambda: state_of(self.pid) == "T", "reloader to stop")
+        try:
+            yield
+        finally:
+            self.send(signal.SIGCONT)
 
     def finish(self) -> int:
         code = self.process.wait(DEADLINE)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Optional, Sequence, Union
 
 from harness.instance import Instance, Start
-from harness.system import CHILD, DEADLINE, RELOADER, eventually, processes_with
+from harness.system import BUILD, CHILD, DEADLINE, RELOADER, eventually, processes_with
 
 
 class Project:
@@ -30,6 +30,8 @@ class Project:
             "PATH": "/usr/bin:/bin:/usr/sbin:/sbin:" + os.environ["PATH"],
             "HOME": str(self.outside / "home"),
             "XDG_RUNTIME_DIR": str(self.outside / "run"),
+            "GOCACHE": str(BUILD / "go-cache"),
+            "GOFLAGS": "-buildvcs=false",
             "LANG": "C.UTF-8",
             "SHELL": "/bin/sh",
             "PYTHONUNBUFFERED": "1",

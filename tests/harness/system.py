@@ -19,10 +19,20 @@ _CACHE = (BUILD / "CMakeCache.txt").read_text()
 SANITIZED = "RELOADER_SANITIZE:STRING=address" in _CACHE
 HAS_KQUEUE = "RELOADER_LIBKQUEUE:PATH=/" in _CACHE
 
+# Makes root an ordinary user who can still reach the same files.
+AS_NOBODY = "setpriv --reuid=65534 --securebits=+no_setuid_fixup --inh-caps=+dac_override --ambient-caps=+dac_override"
+
 # Only a failing test waits this long.
 DEADLINE = float(os.environ.get("RELOADER_TEST_DEADLINE", 30))
 
 T = TypeVar("T")
+
+
+def tool(name: str) -> str:
+    """The path of something that ./dev installs from conda-forge or npm."""
+    path = Path(os.environ.get("RELOADER_TOOLS", SOURCE / "build/tools")) / name
+    assert path.exists(), f"{path} is missing; ./dev test installs it"
+    return str(path)
 
 
 def eventually(probe: Callable[[], Optional[T]], what: str, deadline: float = DEADLINE) -> T:

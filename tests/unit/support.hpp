@@ -2,11 +2,12 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <memory>
 #include <ostream>
 #include <string>
 
-#include "loop/ioloop.hpp"
+#include "loop/handles.hpp"
 
 namespace reloader::testing {
 

@@ -2,14 +2,6 @@
 
 namespace reloader {
 
-void Hints::add(FolderEvent::What event) {
-  using What = FolderEvent::What;
-  wrote = wrote || event == What::written || event == What::arrived;
-  attributes = attributes || event == What::attributes;
-  closed = closed || event == What::closed;
-  open = event == What::written || (open && event == What::attributes);
-}
-
 std::optional<Change::What> Comparison::verdict() const {
   const auto written_if = [](bool condition) {
     return condition ? std::optional(Change::What::written) : std::nullopt;

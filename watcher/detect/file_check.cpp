@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include "loop/base/path.hpp"
+#include "watcher/detect/comparison.hpp"
 #include "watcher/fs/open_writers.hpp"
-#include "watcher/tree/symlinks.hpp"
-#include "watcher/tree/watched_path.hpp"
 
 namespace reloader {
 namespace {
@@ -18,208 +17,173 @@ constexpr std::size_t kRecentFiles = 256;
 
 }  // namespace
 
-void Suspects::raise(const std::string& real, std::optional<FolderEvent::What> event) {
-  const TimePoint now = loop_.time();
-  const auto [item, is_new] = suspects_.try_emplace(real);
-  Suspect& suspect = item->second;
-  if (is_new) suspect.raised = suspect.seen_since = now;
-  if (event) suspect.hints.add(*event);
-  if (is_new || (event && !(suspect.being_written && event == FolderEvent::What::written))) {
-    suspect.prodded = now;
-    schedule(*item, now);
-  }
-}
-
-void Suspects::check(Folder& folder, FileEntry& entry, const FileInfo& info) {
-  if (entry.is_current(info)) return;
-  const std::string_view name = folder.files.name(entry);
-  const bool first_sight =
-      entry.state == FileEntry::State::listed && info.kind == FileKind::file &&
-      (folder.is_polled() || info.changed <= folder.listed_at || info.changed > WallClock::now());
-  if (!first_sight) return raise(join_path(folder.path, name));
-  if (!suspects_.empty() && suspects_.contains(join_path(folder.path, name))) return;
-  entry.accept(info);
-  if (entry.state == FileEntry::State::racy && info.size <= kSmallFile)
-    contents_.learn(join_path(folder.path, name), info);
-}
-
-void Suspects::learn_content(const FileEntry& entry, const std::string& real, const FileInfo& info) {
-  if (entry.is_current(info)) contents_.learn(real, info);
-}
-
-void Suspects::check_module(const std::string& real) {
-  Folder* folder = index_.find(parent_of(real));
-  FileEntry* entry = folder != nullptr ? folder->files.find(name_of(real)) : nullptr;
-  if (entry == nullptr) return raise(real);
-  const FileInfo info = inspect(real, folder->is_foreign());
-  check(*folder, *entry, info);
-  if (info.size <= kLargestHashedModule) learn_content(*entry, real, info);
-}
-
-void Suspects::check_recently_changed() {
-  for (const std::string& real : recently_changed_) {
-    Folder* folder = index_.find(parent_of(real));
-    FileEntry* entry = folder != nullptr && folder->is_polled() ? folder->files.find(name_of(real)) : nullptr;
-    if (entry != nullptr) check(*folder, *entry, inspect(real, folder->is_foreign()));
-  }
-}
-
-void Suspects::take_first_sight(const std::string& real) {
-  FileEntry& entry = index_[parent_of(real)].files[name_of(real)];
-  if (entry.state != FileEntry::State::listed || suspects_.contains(real)) return;
-  const FileInfo info = inspect(real);
-  entry.accept(info);
-  if (info.size <= kSmallFile) contents_.learn(real, info);
-}
-
-bool Suspects::is_wanted(const Folder& folder, std::string_view name) const {
-  return (name == ".gitignore" && !folder.views().empty()) || folder.shows_to_anyone(name) ||
-         (folder.pins > 0 && !targets_.ending_at(join_path(folder.path, name)).empty());
-}
-
-void Suspects::expose_unfinished() {
-  for (auto& [real, suspect] : suspects_)
-    suspect.hints.exposed = suspect.hints.exposed || suspect.being_written;
-}
-
-void Suspects::examine_until(TimePoint deadline) {
-  examined_at_ = loop_.time();
+void FileCheck::run_until(TimePoint deadline) {
+  ran_at_ = loop_.time();
   while (has_backlog()) {
-    const auto item = suspects_.find(agenda_.begin()->second);
-    if (const auto again = examine(item->first, item->second)) {
-      schedule(*item, *again);
+    auto& item = pending_.next();
+    ++examined_;
+    if (const auto again = examine(item.first, item.second)) {
+      pending_.put_off(item, *again);
     } else {
-      agenda_.erase({item->second.due, item->first});
-      suspects_.erase(item);
+      pending_.remove(item);
     }
     if (loop_.time() >= deadline) return;
   }
 }
 
-std::optional<TimePoint> Suspects::next_due() const {
-  if (agenda_.empty()) return std::nullopt;
-  return agenda_.begin()->first;
+bool FileCheck::has_backlog() const {
+  const auto due = pending_.next_due();
+  return due && *due <= ran_at_;
 }
 
-bool Suspects::any_for(const Audience& audience, const std::function<bool(const OpenQuestion&)>& test) const {
-  return std::ranges::any_of(suspects_, [&](const Item& item) {
+bool FileCheck::any_for(const Audience& audience, const QuestionTest& test) const {
+  return std::ranges::any_of(pending_.all(), [&](const auto& item) {
     const std::string& real = item.first;
+    const std::string_view name = name_of(real);
     const Folder* folder = index_.find(parent_of(real));
-
-    const auto owns = [&](const Target* target) { return &target->audience() == &audience; };
+    const auto owns = [&](const WatchedPath* path) { return &path->audience() == &audience; };
+    const auto holds = [&](const WatchedPath* holder) {
+      return owns(holder) && (holder->names().files.contains(name) || holder->names().seeks(name));
+    };
     return folder != nullptr &&
-           (folder->shows_to(audience, name_of(real)) ||
-            (item.second.is_new_link && folder->shows_to(audience, name_of(real), true)) ||
-            std::ranges::any_of(targets_.ending_at(real), owns)) &&
-           test({real, loop_.time() - item.second.raised, item.second.being_written});
+           (folder->shows_to(audience, name) ||
+            (item.second.is_new_link && folder->shows_to(audience, name, true)) ||
+            std::ranges::any_of(paths_.ending_at(real), owns) ||
+            std::ranges::any_of(paths_.holders_of(*folder), holds)) &&
+           test({real, loop_.time() - item.second.added, item.second.being_written});
   });
 }
 
-std::optional<TimePoint> Suspects::examine(const std::string& real, Suspect& suspect) {
+std::optional<TimePoint> FileCheck::examine(const std::string& real, PendingFile& file) {
   const TimePoint now = loop_.time();
   Folder* folder = index_.find(parent_of(real));
   if (folder == nullptr) return std::nullopt;
   if (folder->queued) return now + 1ms;  // Its rules may be about to change.
   const FileInfo info = folder->is_missing() ? FileInfo() : inspect(real, folder->is_foreign());
-  suspect.is_new_link = info.kind == FileKind::link && links_.is_new(*folder, name_of(real));
-  if (suspect.is_new_link) {
-    if (now < suspect.prodded + kGrace)
-      return suspect.prodded + kGrace;  // "ln -f" makes a draft and renames it.
-    links_.update(*folder, std::string(name_of(real)), true);
-  }
-  if (!is_wanted(*folder, name_of(real))) return std::nullopt;
+  file.is_new_link = info.kind == FileKind::link && links_.is_new(*folder, name_of(real));
+  const bool is_sought = (info.kind == FileKind::link || info.kind == FileKind::folder) &&
+                         paths_.is_sought(*folder, name_of(real));
+  // "ln -f" makes a draft and renames it, as installers do with folders.
+  if ((file.is_new_link || is_sought) && now < file.prodded + kGrace) return file.prodded + kGrace;
+  if (file.is_new_link) links_.update(*folder, std::string(name_of(real)), true);
+  if (is_sought) tell_holders(*folder, {real, real, Change::What::created});
+
+  if (!paths_.is_wanted(*folder, name_of(real))) return std::nullopt;
   FileEntry* entry = folder->files.find(name_of(real));
   if (entry != nullptr ? entry->is_current(info) : info.kind != FileKind::file) return std::nullopt;
-  if (std::exchange(suspect.seen, info.stamp) != info.stamp) suspect.seen_since = now;
+  if (std::exchange(file.seen, info.stamp) != info.stamp) file.seen_since = now;
+  if (info.kind == FileKind::file || entry == nullptr) return examine_file(real, file, *folder, info);
 
-  if (entry != nullptr && info.kind != FileKind::file) {
-    suspect.being_written = false;
-    if (now < suspect.seen_since + kGrace) return suspect.seen_since + kGrace;
-    note_absence(real, *folder, *entry);
-    return std::nullopt;
-  }
+  file.being_written = false;
+  if (now < file.seen_since + kGrace) return file.seen_since + kGrace;
+  note_absence(real, *folder, *entry);
+  return std::nullopt;
+}
 
+std::optional<TimePoint> FileCheck::examine_file(const std::string& real, PendingFile& file, Folder& folder,
+                                                 const FileInfo& info) {
   // A new file may be an editor's temporary one, and an emptied one is probably about to be filled.
   // Linkers set the execute bit last. A difference that was found by looking may still have its events on the
   // way.
+  const FileEntry* entry = folder.files.find(name_of(real));
   const std::optional<Content> old_content = entry != nullptr ? contents_.find(entry->stamp) : std::nullopt;
   const bool could_be_same = old_content && old_content->size == info.size;
   const bool fleeting = entry == nullptr || (info.size == 0 && !could_be_same) ||
                         (old_content && old_content->executable && !info.executable) ||
-                        (!folder->is_polled() && !suspect.hints.any() && entry->stamp != info.stamp);
-  if (const auto again = await_rest(real, suspect, *folder, fleeting)) return again;
+                        (!folder.is_polled() && !file.hints.any() && entry->stamp != info.stamp);
+  if (const auto again = await_rest(real, file, folder, fleeting)) return again;
 
   const auto content = info.size <= kSmallFile || could_be_same ? read_content(real, info) : std::nullopt;
-  if (!content && inspect(real).stamp != info.stamp) return now + 1ms;
-  const std::optional<Change::What> change =
+  if (!content && inspect(real).stamp != info.stamp) return loop_.time() + 1ms;
+  const std::optional<Change::What> what =
       entry == nullptr
-          ? Change::What::written
-          : Comparison{*entry, old_content, info, content, suspect.hints, folder->listed_at}.verdict();
-  FileEntry& accepted = folder->files[name_of(real)];
+          ? Change::What::created
+          : Comparison{*entry, old_content, info, content, file.hints, folder.listed_at}.verdict();
+  const bool was_stamped = entry != nullptr && entry->state != FileEntry::State::listed;
+  const auto old_stamp = was_stamped ? std::optional(entry->stamp) : std::nullopt;
+  FileEntry& accepted = folder.files[name_of(real)];
   contents_.replace(accepted.stamp, info.stamp, content);
   accepted.accept(info);
-  if (change)
-    report(*folder, {real, real, false, *change, old_content ? old_content->hash : 0,
-                     content ? content->hash : 0, suspect.outwaited && suspect.hints.closed});
+  if (!what) return std::nullopt;
+  report(folder, {.path = real,
+                  .real = real,
+                  .what = *what,
+                  .old_hash = old_content ? old_content->hash : 0,
+                  .hash = content ? content->hash : 0,
+                  .old_stamp = old_stamp,
+                  .has_second_writer = file.outwaited && file.hints.closed,
+                  .shared_stamp = info.has_other_names ? std::optional(info.stamp) : std::nullopt,
+                  .heard = file.heard});
   return std::nullopt;
 }
 
-std::optional<TimePoint> Suspects::await_rest(const std::string& real, Suspect& suspect, const Folder& folder,
-                                              bool fleeting) {
+std::optional<TimePoint> FileCheck::await_rest(const std::string& real, PendingFile& file,
+                                               const Folder& folder, bool fleeting) {
   const TimePoint now = loop_.time();
-  const Duration still_for = now - suspect.seen_since;
+  const Duration still_for = now - file.seen_since;
   const Writers writers = find_writers(real);
   const bool has_waited = still_for >= kWriterPatience;
   const bool is_module =
-      std::ranges::any_of(targets_.ending_at(real), [](const Target* target) { return target->is_module(); });
-  suspect.being_written = writers == Writers::some
-                              ? !(is_module && has_waited)
-                              : writers == Writers::unknown && suspect.hints.open && !has_waited;
-  suspect.outwaited = writers == Writers::some && !suspect.being_written;
+      std::ranges::any_of(paths_.ending_at(real), [](const WatchedPath* path) { return path->is_module(); });
+  file.being_written = writers == Writers::some
+                           ? !(is_module && has_waited)
+                           : writers == Writers::unknown && file.hints.open && !has_waited;
+  file.outwaited = writers == Writers::some && !file.being_written;
   // The lease can stay busy for a moment after the last close event, and polling has no events at all.
-  if (suspect.being_written) return now + std::clamp<Duration>((now - suspect.prodded) / 4, 200us, 500ms);
+  if (file.being_written) return now + std::clamp<Duration>((now - file.prodded) / 4, 200us, 500ms);
 
   const bool unseen_writer = folder.is_foreign() || (folder.is_polled() && writers == Writers::unknown);
-  if ((fleeting || unseen_writer) && still_for < kGrace && now - suspect.raised < kWriterPatience) {
-    return suspect.seen_since + kGrace;
+  if ((fleeting || unseen_writer) && still_for < kGrace && now - file.added < kWriterPatience) {
+    return file.seen_since + kGrace;
   }
   return std::nullopt;
 }
 
-void Suspects::note_absence(const std::string& real, Folder& folder, FileEntry& entry) {
-  if (std::ranges::any_of(targets_.ending_at(real),
-                          [](const Target* target) { return target->role() == Target::Role::code; })) {
+void FileCheck::note_absence(const std::string& real, Folder& folder, FileEntry& entry) {
+  if (std::ranges::any_of(paths_.ending_at(real),
+                          [](const WatchedPath* path) { return path->role() == WatchedPath::Role::code; })) {
     entry.state = FileEntry::State::absent;
     return;
   }
   folder.files.erase(name_of(real));
-  report(folder, {real, real, false, Change::What::removed});
+  report(folder, {real, real, Change::What::removed});
   index_.erase_if_unused(folder);
 }
 
-void Suspects::report(Folder& folder, const Change& change) {
+void FileCheck::report(Folder& folder, const Change& change) {
   const std::string& real = change.real;
   const auto tell = [&](Audience& audience, std::string path, bool is_module) {
-    audience.tell({std::move(path), real, is_module, change.what, change.old_hash, change.hash,
-                   change.has_second_writer});
+    Change told = change;
+    told.path = std::move(path);
+    told.is_module = is_module;
+    told.is_in_tree = !is_module;
+    audience.tell(std::move(told));
   };
   for (const View& view : folder.views()) {
     if (folder.shows(view, name_of(real))) tell(*view.top->audience, view.path_of(real), false);
   }
-  for (const Target* target : targets_.ending_at(real)) {
-    if (target->counts(FileKind::file)) tell(target->audience(), target->path(), target->is_module());
+  for (const WatchedPath* path : paths_.ending_at(real)) {
+    if (path->counts(FileKind::file)) tell(path->audience(), path->path(), path->is_module());
   }
+  tell_holders(folder, change);
   if (name_of(real) == ".gitignore") index_.enqueue(folder);
-  if (folder.is_polled() && std::ranges::count(recently_changed_, real) == 0) {
-    recently_changed_.push_back(real);
-    if (recently_changed_.size() > kRecentFiles) recently_changed_.pop_front();
-  }
+  if (!folder.is_polled()) return;
+  std::erase(recently_changed_, real);
+  recently_changed_.push_back(real);
+  if (recently_changed_.size() > kRecentFiles) recently_changed_.pop_front();
 }
 
-void Suspects::schedule(Item& item, TimePoint due) {
-  agenda_.erase({item.second.due, item.first});
-  item.second.due = due;
-  agenda_.emplace(due, item.first);
+void FileCheck::tell_holders(const Folder& folder, const Change& change) const {
+  const std::string name(name_of(change.real));
+  for (const WatchedPath* holder : paths_.holders_of(folder)) {
+    NamesInFolder& names = holder->names();
+    const bool has_arrived = change.what != Change::What::removed && names.seeks(name);
+    if (has_arrived) names.note_arrival(name);
+    if (!has_arrived && !names.files.contains(name)) continue;
+    Change told = change;
+    told.path = join_path(holder->path(), name);
+    holder->audience().tell(std::move(told));
+  }
 }
 
 }  // namespace reloader

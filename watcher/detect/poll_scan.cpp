@@ -9,37 +9,42 @@ namespace {
 
 constexpr std::size_t kFilesToHash = 4096;
 constexpr std::uint32_t kLargestHashedAtLeisure = 256 * 1024;
-/// Polling may take a tenth of a core, and the audit of folders with events under a thousandth.
+/// Polling may take a tenth of a core, and the scan of folders with events under a thousandth.
 constexpr int kPollShare = 10;
-constexpr int kAuditShare = 1500;
+constexpr int kWithEventsShare = 1500;
 
 }  // namespace
 
-void Audit::sweep(Scope scope, Callback done) {
-  sweeps_.emplace_back(Lap{scope}, std::move(done));
+std::uint64_t PollScan::sweep(Scope scope) {
+  sweeps_.push_back({scope});
+  return swept_ + sweeps_.size();
 }
 
-void Audit::take_baseline() {
+void PollScan::poll(const std::string& real) {
+  Folder* folder = index_.find(parent_of(real));
+  FileEntry* entry = folder != nullptr && folder->is_polled() ? folder->files.find(name_of(real)) : nullptr;
+  if (entry != nullptr) check_file(*folder, *entry, inspect(real, folder->is_foreign()));
+}
+
+void PollScan::take_baseline() {
   baseline_ = Lap();
   newest_ = {};
 }
 
-void Audit::tick(Duration period) {
+void PollScan::tick(Duration period) {
   polled_.budget = index_.has_polled_folders() ? period / kPollShare : 0s;
-  with_events_.budget = period / kAuditShare;
-  suspects_.check_recently_changed();
+  with_events_.budget = period / kWithEventsShare;
 }
 
-bool Audit::has_work() const {
+bool PollScan::has_work() const {
   return !sweeps_.empty() || polled_.budget > 0s || with_events_.budget > 0s || baseline_;
 }
 
-void Audit::run_until(TimePoint deadline) {
+void PollScan::run_until(TimePoint deadline) {
   if (!sweeps_.empty()) {
-    if (!advance(sweeps_.front().first, deadline)) return;
-    const Callback done = std::move(sweeps_.front().second);
+    if (!advance(sweeps_.front(), deadline)) return;
     sweeps_.pop_front();
-    done();
+    ++swept_;
   } else if (polled_.budget > 0s) {
     rotate(polled_, deadline);
   } else if (with_events_.budget > 0s) {
@@ -50,7 +55,7 @@ void Audit::run_until(TimePoint deadline) {
   }
 }
 
-void Audit::rotate(Rotation& rotation, TimePoint deadline) {
+void PollScan::rotate(Rotation& rotation, TimePoint deadline) {
   const TimePoint start = loop_.time();
   if (advance(rotation.lap, std::min(deadline, start + rotation.budget))) {
     rotation = {{rotation.lap.scope}};
@@ -59,58 +64,80 @@ void Audit::rotate(Rotation& rotation, TimePoint deadline) {
   }
 }
 
-bool Audit::advance(Lap& lap, TimePoint deadline) {
+bool PollScan::advance(Lap& lap, TimePoint deadline) {
   for (Folder* folder = index_.first_from(lap.folder); folder != nullptr;) {
-    if (lap.folder != folder->path) lap.name.clear();
-    const bool in_scope = lap.scope == Scope::all || (lap.scope == Scope::polled) == folder->is_polled();
+    if (lap.folder != folder->path) lap = {lap.scope, lap.hashing};
+    const bool in_scope = lap.scope == Scope::all || (lap.scope == Scope::polled) == folder->is_polled() ||
+                          folder->is_missing();
     if (in_scope && !visit(lap, *folder, deadline)) {
       lap.folder = folder->path;
       return false;
     }
     folder = index_.after(*folder);
     if (folder != nullptr && loop_.time() >= deadline) {
-      lap.folder = folder->path;
-      lap.name.clear();
+      lap = {lap.scope, lap.hashing, folder->path};
       return false;
     }
   }
   return true;
 }
 
-bool Audit::visit(Lap& lap, Folder& folder, TimePoint deadline) {
+bool PollScan::visit(Lap& lap, Folder& folder, TimePoint deadline) {
+  if (!lap.at_links && !visit_files(lap, folder, deadline)) return false;
+  if (!std::exchange(lap.at_links, true)) lap.name.clear();
+  const auto rest = links_.check(folder, lap.name, [&] { return loop_.time() >= deadline; });
+  lap.name = rest.value_or("");
+  return !rest;
+}
+
+bool PollScan::visit_files(Lap& lap, Folder& folder, TimePoint deadline) {
   const Fd opened(::open(folder.path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW));
   if (lap.name.empty()) check_folder(folder, opened);
   if (!opened) return true;
   const bool is_baseline = baseline_ && &lap == &*baseline_;
   std::size_t visited = 0;
-  for (FileEntry& entry : folder.files.entries().subspan(folder.files.position_of(lap.name))) {
+  for (FileEntry& entry : folder.files.entries_from(lap.name)) {
     const std::string_view name = folder.files.name(entry);
     if (++visited % 16 == 0 && loop_.time() >= deadline) {
       lap.name = name;
       return false;
     }
     const FileInfo info = inspect_at(opened.get(), name.data(), folder.is_foreign());
-    suspects_.check(folder, entry, info);
+    check_file(folder, entry, info);
     if (!is_baseline || info.kind != FileKind::file || info.size > kLargestHashedAtLeisure) continue;
     if (!lap.hashing) {
       rank_for_hashing(info.modified);
     } else if (info.modified > newest_.top() || (info.modified == newest_.top() && ties_left_-- > 0)) {
-      suspects_.learn_content(entry, join_path(folder.path, name), info);
+      if (entry.is_current(info)) contents_.learn(join_path(folder.path, name), info);
     }
   }
   return true;
 }
 
-void Audit::check_folder(Folder& folder, const Fd& opened) {
+void PollScan::check_folder(Folder& folder, const Fd& opened) {
   // A folder's own time moves when a name comes or goes, except on some foreign file systems.
   const FileInfo info = opened ? inspect_at(opened.get(), "") : FileInfo();
+  const std::vector<WatchedPath*> holders = paths_.holders_of(folder);
   const bool names_may_differ =
-      !folder.views().empty() && (info.stamp != folder.stamp || folder.is_foreign());
+      (!folder.views().empty() || !holders.empty()) && (info.stamp != folder.stamp || folder.is_foreign());
   if (names_may_differ || (info.kind == FileKind::missing) != folder.is_missing()) index_.enqueue(folder);
-  links_.check(folder);
+  for (WatchedPath* holder : holders) holder->follow_if_in_doubt();
 }
 
-void Audit::rank_for_hashing(WallTime modified) {
+void PollScan::check_file(Folder& folder, FileEntry& entry, const FileInfo& info) {
+  if (entry.is_current(info)) return;
+  const std::string_view name = folder.files.name(entry);
+  const bool first_sight =
+      entry.state == FileEntry::State::listed && info.kind == FileKind::file &&
+      (folder.is_polled() || info.changed <= folder.listed_at || info.changed > WallClock::now());
+  if (!first_sight) return pending_.add(join_path(folder.path, name));
+  if (!pending_.all().empty() && pending_.contains(join_path(folder.path, name))) return;
+  entry.accept(info);
+  if (entry.state == FileEntry::State::racy && info.size <= kSmallFile)
+    contents_.learn(join_path(folder.path, name), info);
+}
+
+void PollScan::rank_for_hashing(WallTime modified) {
   if (newest_.size() == kFilesToHash && modified <= newest_.top()) return;
   newest_.push(modified);
   if (newest_.size() > kFilesToHash) newest_.pop();

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "watcher/detect/file_check.hpp"
 #include "watcher/tree/symlinks.hpp"
 
 namespace reloader {
@@ -13,15 +12,19 @@ namespace reloader {
 /// Goes over the index with stat. That is all there is for polled folders; elsewhere it takes the
 /// baseline, and catches what gives no event, such as a write through a hard link or a mapping.
 /// All of it runs in slices, so that the loop stays responsive.
-class Audit {
+class PollScan {
  public:
   enum class Scope { all, polled, with_events };
 
-  Audit(IOLoop& loop, Index& index, Links& links, Suspects& suspects)
-      : loop_(loop), index_(index), links_(links), suspects_(suspects) {}
+  PollScan(const IOLoop& loop, Index& index, PendingFiles& pending, ContentCache& contents,
+           const WatchedPaths& paths, Symlinks& links)
+      : loop_(loop), index_(index), pending_(pending), contents_(contents), paths_(paths), links_(links) {}
 
-  /// Goes once over `scope`, ahead of other work, and then calls `done`.
-  void sweep(Scope scope, Callback done);
+  /// Goes once over `scope`, ahead of other work. Returns the number that swept() will then reach.
+  std::uint64_t sweep(Scope scope);
+  std::uint64_t swept() const { return swept_; }
+  /// Checks one file now, if it is polled.
+  void poll(const std::string& real);
   /// At leisure, stamps every file and hashes the most recently changed ones.
   void take_baseline();
   /// Grants the rotations their share of one period.
@@ -37,6 +40,7 @@ class Audit {
     bool hashing = false;
     std::string folder = {};
     std::string name = {};  ///< Empty at the start of a folder.
+    bool at_links = false;  ///< The name is that of a symlink: the files are done.
   };
   struct Rotation {
     Lap lap;
@@ -45,16 +49,21 @@ class Audit {
 
   /// Whether the lap is complete.
   bool advance(Lap& lap, TimePoint deadline);
+  bool visit_files(Lap& lap, Folder& folder, TimePoint deadline);
   bool visit(Lap& lap, Folder& folder, TimePoint deadline);
   void check_folder(Folder& folder, const Fd& opened);
+  void check_file(Folder& folder, FileEntry& entry, const FileInfo& info);
   void rotate(Rotation& rotation, TimePoint deadline);
   void rank_for_hashing(WallTime modified);
 
-  IOLoop& loop_;
+  const IOLoop& loop_;
   Index& index_;
-  Links& links_;
-  Suspects& suspects_;
-  std::deque<std::pair<Lap, Callback>> sweeps_;
+  PendingFiles& pending_;
+  ContentCache& contents_;
+  const WatchedPaths& paths_;
+  Symlinks& links_;
+  std::deque<Lap> sweeps_;
+  std::uint64_t swept_ = 0;
   Rotation polled_{{Scope::polled}};
   Rotation with_events_{{Scope::with_events}};
   std::optional<Lap> baseline_;

@@ -32,7 +32,7 @@ std::optional<Content> read_content(const std::string& path, const FileInfo& inf
   return inspect_at(file.get(), "").stamp == info.stamp ? std::optional(content) : std::nullopt;
 }
 
-std::optional<Content> Contents::find(Stamp stamp) {
+std::optional<Content> ContentCache::find(Stamp stamp) {
   if (const auto found = young_.find(key_of(stamp)); found != young_.end()) return found->second;
   const auto aged = old_.extract(key_of(stamp));
   if (!aged) return std::nullopt;
@@ -40,17 +40,17 @@ std::optional<Content> Contents::find(Stamp stamp) {
   return aged.mapped();
 }
 
-void Contents::learn(const std::string& path, const FileInfo& info) {
+void ContentCache::learn(const std::string& path, const FileInfo& info) {
   if (info.kind != FileKind::file || find(info.stamp)) return;
   if (const auto content = read_content(path, info)) remember(info.stamp, *content);
 }
 
-void Contents::replace(Stamp old_stamp, Stamp stamp, const std::optional<Content>& content) {
+void ContentCache::replace(Stamp old_stamp, Stamp stamp, const std::optional<Content>& content) {
   young_.erase(key_of(old_stamp));
   if (content) remember(stamp, *content);
 }
 
-void Contents::remember(Stamp stamp, const Content& content) {
+void ContentCache::remember(Stamp stamp, const Content& content) {
   if (young_.size() >= kGenerationSize) old_ = std::exchange(young_, {});
   young_.insert_or_assign(key_of(stamp), content);
 }

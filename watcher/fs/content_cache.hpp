@@ -26,7 +26,7 @@ std::optional<Content> read_content(const std::string& path, const FileInfo& inf
 
 /// The contents that are known, by stamp. Few files of a large tree ever change, so those that have gone
 /// longest without being asked for are forgotten.
-class Contents {
+class ContentCache {
  public:
   std::optional<Content> find(Stamp stamp);
   /// Reads the file unless its content is known.

@@ -20,6 +20,10 @@ FileInfo inspect_target(const std::string& path) {
   return inspect(real_path_or_same(path));
 }
 
+WallTime last_change_at(const std::string& path) {
+  return exists(path) ? inspect_target(path).changed : last_change_at(std::string(parent_of(path)));
+}
+
 Resolution resolve_path(const std::string& path) {
   Resolution result{.real = "/", .kind = FileKind::folder, .hops = {}};
   std::vector<std::string> ahead;

@@ -25,6 +25,8 @@ FileSystem file_system_of(int fd) {
     case 0x5346414F:
     case 0x6B414653: return {Kind::foreign, "AFS"};
     case 0x0BD00BD0: return {Kind::foreign, "Lustre"};
+    case 0x01021994: return {Kind::local, "tmpfs", false};
+    case 0x2FC12FC1: return {Kind::local, "ZFS", false};  // It keeps its own cache.
     case 0x9FA0: return {Kind::pseudo, "proc"};
     case 0x62656572: return {Kind::pseudo, "sysfs"};
     default: return {};

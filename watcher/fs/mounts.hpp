@@ -15,6 +15,7 @@ struct FileSystem {
   };
   Kind kind = Kind::local;
   std::string_view name;
+  bool has_disk = true;
 };
 
 FileSystem file_system_of(int fd);

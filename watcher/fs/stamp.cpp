@@ -26,6 +26,13 @@ FileKind kind_of(mode_t mode) {
 
 }  // namespace
 
+FileInfo FileInfo::from(std::uint32_t mode, WallTime modified, WallTime changed, std::uint64_t inode,
+                        std::uint64_t size) {
+  const bool executable = (mode & S_IXUSR) != 0;
+  const Stamp stamp{digest(modified, 2 * size + (executable ? 1 : 0)), digest(changed, inode)};
+  return {kind_of(mode), stamp, modified, changed, inode, size, executable};
+}
+
 bool FileInfo::is_racy() const {
   // The kernel stamps files from a clock that ticks every 1 to 10 ms. Some file systems keep whole seconds.
   const bool whole_seconds = changed.time_since_epoch() % 1s == 0s;
@@ -36,15 +43,9 @@ FileInfo inspect_at(int folder, const char* name, bool fresh) {
   struct statx status;
   const int flags = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | (fresh ? AT_STATX_FORCE_SYNC : 0);
   if (::statx(folder, name, flags, STATX_BASIC_STATS, &status) != 0) return {};
-  FileInfo info{.kind = kind_of(status.stx_mode),
-                .stamp = {},
-                .modified = to_wall_time(status.stx_mtime),
-                .changed = to_wall_time(status.stx_ctime),
-                .inode = status.stx_ino,
-                .size = status.stx_size,
-                .executable = (status.stx_mode & S_IXUSR) != 0};
-  info.stamp = {digest(info.modified, 2 * info.size + (info.executable ? 1 : 0)),
-                digest(info.changed, info.inode)};
+  FileInfo info = FileInfo::from(status.stx_mode, to_wall_time(status.stx_mtime),
+                                 to_wall_time(status.stx_ctime), status.stx_ino, status.stx_size);
+  info.has_other_names = info.kind == FileKind::file && status.stx_nlink > 1;
   return info;
 }
 

@@ -9,6 +9,9 @@
 
 namespace reloader {
 
+/// A file's times can lag the clock by this much.
+inline constexpr Duration kClockGrain = 10ms;
+
 enum class FileKind : std::uint8_t { missing, file, folder, link, other };
 
 /// What is remembered of a file's metadata. It is kept for every watched file, so it is small.
@@ -24,9 +27,13 @@ struct FileInfo {
   WallTime modified;
   WallTime changed;  ///< ctime, which no program can set.
   std::uint64_t inode = 0;
-
   std::uint64_t size = 0;
   bool executable = false;
+  bool has_other_names = false;
+
+  /// From the fields of stat(2), wherever they were read.
+  static FileInfo from(std::uint32_t mode, WallTime modified, WallTime changed, std::uint64_t inode,
+                       std::uint64_t size);
 
   /// Whether the stamp is so young that another write could still get the same one.
   bool is_racy() const;

@@ -5,6 +5,7 @@
 
 #include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
+#include "watcher/rules/work_tree.hpp"
 
 namespace reloader {
 namespace {
@@ -37,7 +38,8 @@ const IgnoreList::Rule* match_builtin(const Candidate& candidate) {
   static const IgnoreList folders = list_of({
       {"version-control folders", ".git .hg .svn .jj .bzr"},
       {"editor droppings", ".idea .vscode .cache"},
-      {"generated folders", "node_modules __pycache__ CMakeFiles"},
+      {"generated folders", "node_modules __pycache__ CMakeFiles .nyc_output .hypothesis"},
+      {"sync tools' files", ".stfolder .stversions .~tmp~ .rsync-partial .dropbox.cache .sync .unison.*"},
   });
   static const IgnoreList files = list_of({
       {"version-control folders", ".git"},
@@ -46,6 +48,10 @@ const IgnoreList::Rule* match_builtin(const Candidate& candidate) {
        ".DS_Store .nfs[0-9a-f]* .fuse_hidden* .gdb_history"},
       {"merge droppings", "*.orig *.rej *_BACKUP_[0-9]* *_BASE_[0-9]* *_LOCAL_[0-9]* *_REMOTE_[0-9]*"},
       {"object files", "*.o *.a *.gch *.gcda *.gcno *.pyc *.pyo .ninja_log .ninja_deps"},
+      {"sync tools' files",
+       ".syncthing.*.tmp ~syncthing~* *.sync-conflict-* .unison.* .mutagen-temporary-* .dropbox "
+       ".dropbox.attr .sync_*.db* .*.~[0-9a-f]* *.!sync *.partial *.crdownload ._* .~lock.*#"},
+      {"test droppings", ".coverage .coverage.* .eslintcache"},
       {"core dumps", "core core.[0-9] core.[0-9]*[0-9] vgcore.*"},
       kRuntimeOutput,
   });
@@ -57,21 +63,18 @@ bool looks_like_runtime_output(std::string_view path) {
   return list.match({parent_of(path), name_of(path)}) != nullptr;
 }
 
-bool is_compiled_source(std::string_view path) {
-  return is_one_of(extension_of(path),
-                   "c cc cpp cxx c++ cppm ixx h hh hpp hxx h++ inl ipp tpp cu s S rs go zig");
-}
-
 bool is_marker_name(std::string_view name) {
   return name == "CMakeLists.txt" || std::ranges::count(kMarkers, name) > 0;
 }
 
-std::string_view find_marker(const Listing& listing) {
+std::string_view find_marker(const std::string& folder, const Listing& listing) {
   for (const std::string_view marker : kMarkers) {
     const bool in_source_build = marker.starts_with("CMake") && listing.has("CMakeLists.txt");
     if (listing.has(marker) && !in_source_build) return marker;
   }
-  return {};
+  // A submodule has such a file too, but a repository of its own.
+  const auto tree = listing.kind_of(".git") == FileKind::file ? work_tree_at(folder) : std::nullopt;
+  return tree && tree->git_folder != tree->common_folder ? ".git" : "";
 }
 
 }  // namespace reloader

@@ -13,12 +13,10 @@ const IgnoreList::Rule* match_builtin(const Candidate& candidate);
 /// Whether a file is named like something a running program writes: a log, a pid file or a database.
 bool looks_like_runtime_output(std::string_view path);
 
-/// Whether a file is the source of a language that compiles to a native executable.
-bool is_compiled_source(std::string_view path);
-
 bool is_marker_name(std::string_view name);
 
-/// The file that marks a folder as generated, such as "pyvenv.cfg"; empty if there is none.
-std::string_view find_marker(const Listing& listing);
+/// The file that marks a folder as generated, such as "pyvenv.cfg", or as another work tree; empty if there
+/// is none.
+std::string_view find_marker(const std::string& folder, const Listing& listing);
 
 }  // namespace reloader

@@ -16,13 +16,13 @@ Explanation explain(const Selection& selection, const std::string& path, const s
 
   Explanation result{true,
                      folder == selection.spec().project_root ? "it is the project root" : "--watch names it"};
-  std::vector<std::string> sources;
-  GitRules git = selection.rules_above(folder, sources);
+  GitRules git = selection.rules_above(folder, [](const std::string&) {});
   const auto names = split(below(path, folder), "/");
   for (auto name = names.begin();; ++name) {
     const Listing listing(open_folder(real_path_or_same(folder)));
     if (const std::string_view marker = selection.marker_of(folder, listing); !marker.empty()) {
-      return {false, fmt::format("{} marks {}/ as generated", marker, shorten(folder, shown_from))};
+      return {false, fmt::format("{} marks {}/ as {}", marker, shorten(folder, shown_from),
+                                 marker == ".git" ? "another work tree" : "generated")};
     }
     if (name == names.end()) return result;
 

@@ -1,7 +1,5 @@
 #include "watcher/rules/git_rules.hpp"
 
-#include <climits>
-
 #include "loop/base/fd.hpp"
 #include "loop/base/path.hpp"
 #include "loop/base/subprocess.hpp"
@@ -23,18 +21,6 @@ std::string global_excludes_file(const std::string& top) {
   return absolute_path(config_home + "/git/ignore", top);
 }
 
-std::optional<WorkTree> work_tree_at(const std::string& top) {
-  std::string git_folder = join_path(top, ".git");
-  if (!exists(git_folder)) return std::nullopt;
-  constexpr std::string_view pointer = "gitdir:";
-  if (const std::string text = is_file(git_folder) ? read_file(git_folder, PATH_MAX).value_or("") : "";
-      text.starts_with(pointer)) {
-    git_folder = absolute_path(trim(std::string_view(text).substr(pointer.size())), top);
-  }
-  const std::string common = read_file(git_folder + "/commondir", PATH_MAX).value_or(".");
-  return WorkTree{top, git_folder, absolute_path(trim(common), git_folder)};
-}
-
 }  // namespace
 
 struct GitRules::File {
@@ -45,25 +31,22 @@ struct GitRules::File {
   std::shared_ptr<const File> further;
 };
 
-std::optional<WorkTree> find_work_tree(std::string_view folder) {
-  for (;; folder = parent_of(folder)) {
-    if (auto tree = work_tree_at(std::string(folder)); tree || folder == "/") return tree;
-  }
-}
-
 GitRules GitRules::above(const std::string& folder, const std::string& project_root,
-                         std::vector<std::string>& sources) {
+                         const SourceHandler& on_source) {
   GitRules rules;
   std::string current = is_within(folder, project_root) ? project_root : folder;
   if (const auto tree = find_work_tree(folder)) {
     current = tree->top;
-    rules = rules.with_file(sources.emplace_back(global_excludes_file(current)), current, true);
-    rules = rules.with_file(sources.emplace_back(tree->common_folder + "/info/exclude"), current);
+    const std::string global = global_excludes_file(current);
+    const std::string local = tree->common_folder + "/info/exclude";
+    for (const std::string& source : {global, local, tree->git_folder + "/index"}) on_source(source);
+    rules = rules.with_file(global, current, true).with_file(local, current);
+    rules.tracked_ = std::make_shared<const TrackedFiles>(current);
   }
   for (const std::string_view name : split(below(folder, current), "/")) {
-    sources.push_back(join_path(current, ".gitignore"));
+    on_source(join_path(current, ".gitignore"));
     rules = rules.with_gitignore(current);
-    const IgnoreList::Rule* rule = rules.match({current, name, true});
+    const IgnoreList::Rule* rule = rules.match_pattern({current, name, true});
     current = join_path(current, name);
     // A repository that ignores the whole project, as one for dotfiles does, has no say inside it.
     if (rule != nullptr && !rule->negated && is_within(project_root, current)) rules = {};
@@ -82,10 +65,27 @@ GitRules GitRules::with_repository(const std::string& folder) const {
     if (file->is_global) rules = rules.with_file(file->path, folder, true);
   }
   const auto tree = work_tree_at(folder);
-  return tree ? rules.with_file(tree->common_folder + "/info/exclude", folder) : *this;
+  if (!tree) return *this;
+  const bool is_same_repository = tracked_ && tracked_->top() == folder;
+  rules.tracked_ = is_same_repository ? tracked_ : std::make_shared<const TrackedFiles>(folder);
+  return rules.with_file(tree->common_folder + "/info/exclude", folder);
+}
+
+GitRules GitRules::entering(const std::string& folder) const {
+  GitRules rules = *this;
+  if (!tracked_ || ignored_by_ != nullptr) return rules;
+  const IgnoreList::Rule* rule = match_pattern({parent_of(folder), name_of(folder), true});
+  if (rule != nullptr && !rule->negated && tracked_->has(folder)) rules.ignored_by_ = rule;
+  return rules;
 }
 
 const IgnoreList::Rule* GitRules::match(const Candidate& candidate) const {
+  const IgnoreList::Rule* rule = ignored_by_ != nullptr ? ignored_by_ : match_pattern(candidate);
+  const bool ignores = rule != nullptr && !rule->negated;
+  return ignores && tracked_ && tracked_->has(join_path(candidate.folder, candidate.name)) ? nullptr : rule;
+}
+
+const IgnoreList::Rule* GitRules::match_pattern(const Candidate& candidate) const {
   for (const File* file = nearest_.get(); file != nullptr; file = file->further.get()) {
     if (const IgnoreList::Rule* rule = file->rules.match(candidate)) return rule;
   }
@@ -95,15 +95,19 @@ const IgnoreList::Rule* GitRules::match(const Candidate& candidate) const {
 GitRules GitRules::with_file(const std::string& path, const std::string& base, bool is_global) const {
   const auto text = is_file(path) ? read_file(path, kLargestRuleFile) : std::nullopt;
   if (!text) return *this;
-  File file{{}, path, is_global, hash_text(*text, hash_text(base, fingerprint())), nearest_};
+  File file{
+      {}, path, is_global, hash_text(*text, hash_text(base, nearest_ ? nearest_->fingerprint : 0)), nearest_};
   file.rules.add_file(*text, base, path);
-  GitRules rules;
+  GitRules rules = *this;
   rules.nearest_ = std::make_shared<const File>(std::move(file));
   return rules;
 }
 
 std::uint64_t GitRules::fingerprint() const {
-  return nearest_ ? nearest_->fingerprint : 0;
+  // With no rule to overrule, what is tracked makes no difference.
+  return nearest_ ? nearest_->fingerprint + (tracked_ ? tracked_->fingerprint() : 0) +
+                        (ignored_by_ != nullptr ? 1 : 0)
+                  : 0;
 }
 
 }  // namespace reloader

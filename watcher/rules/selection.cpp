@@ -7,6 +7,18 @@
 
 namespace reloader {
 
+namespace {
+
+/// "!kept.log" is meant to take back what the built-in list ignores. "!*/" or "!src/**" in an allow-list is
+/// not.
+bool takes_back_builtin(const IgnoreList::Rule& rule, bool is_folder) {
+  std::string_view pattern = std::string_view(rule.text).substr(1);
+  if (pattern.ends_with('/')) pattern.remove_suffix(1);
+  return name_of(pattern) != ".git" && match_builtin({"/", name_of(pattern), is_folder}) != nullptr;
+}
+
+}  // namespace
+
 IgnoreList compile_patterns(const std::vector<UserPattern>& patterns) {
   IgnoreList list;
   for (const UserPattern& pattern : patterns) {
@@ -52,9 +64,12 @@ Verdict Selection::judge(const Candidate& candidate, const GitRules& git) const 
     return {false, "it is the configuration, whose edits are applied instead"};
   }
   const IgnoreList::Rule* rule = ignore_.match(candidate);
-  if (rule == nullptr && where != Reach::named) rule = git.match(candidate);
-  // "!*/" in an allow-list is not meant to take .git back.
-  if (rule == nullptr || (rule->negated && candidate.name == ".git")) rule = match_builtin(candidate);
+  const bool is_users = rule != nullptr;
+  if (!is_users && where != Reach::named) rule = git.match(candidate);
+  if (rule == nullptr || (rule->negated && (!is_users || candidate.name == ".git") &&
+                          !takes_back_builtin(*rule, candidate.is_folder))) {
+    if (const IgnoreList::Rule* builtin = match_builtin(candidate)) rule = builtin;
+  }
   if (rule != nullptr && !rule->negated) return {false, {}, rule};
   if (where == Reach::named) return {true, "a watched glob names it"};
   if (!candidate.is_folder && !has_wanted_extension(candidate.name))
@@ -63,18 +78,19 @@ Verdict Selection::judge(const Candidate& candidate, const GitRules& git) const 
 }
 
 std::string_view Selection::marker_of(const std::string& folder, const Listing& listing) const {
-  const std::string_view marker = find_marker(listing);
+  const std::string_view marker = find_marker(folder, listing);
   if (marker.empty() || std::ranges::count(roots_, folder) > 0) return {};
   return ignore_.match({parent_of(folder), name_of(folder), true}) == nullptr ? marker : std::string_view();
 }
 
-GitRules Selection::rules_above(const std::string& root, std::vector<std::string>& sources) const {
-  return spec_.use_gitignore ? GitRules::above(root, spec_.project_root, sources) : GitRules();
+GitRules Selection::rules_above(const std::string& root, const SourceHandler& on_source) const {
+  return spec_.use_gitignore ? GitRules::above(root, spec_.project_root, on_source) : GitRules();
 }
 
 GitRules Selection::rules_inside(const std::string& folder, const Listing& listing,
                                  GitRules inherited) const {
   if (!spec_.use_gitignore) return inherited;
+  if (std::ranges::count(roots_, folder) == 0) inherited = inherited.entering(folder);
   if (listing.has(".git")) inherited = inherited.with_repository(folder);
   return listing.has(".gitignore") ? inherited.with_gitignore(folder) : inherited;
 }

@@ -39,7 +39,7 @@ struct Verdict {
   const IgnoreList::Rule* rule = nullptr;  ///< Stands in for the reason where a pattern decides.
 };
 
-/// Applies a WatchSpec to one name at a time. The walk and `explain` both decide here.
+/// Applies a WatchSpec to one name at a time. Whether a file of a tree is watched is decided here alone.
 class Selection {
  public:
   explicit Selection(WatchSpec spec);
@@ -53,8 +53,8 @@ class Selection {
   /// The marker that keeps the walk out of a folder, if any. Roots and folders taken back have none.
   std::string_view marker_of(const std::string& folder, const Listing& listing) const;
 
-  /// The rules that a root inherits. Adds the files that they come from to `sources`.
-  GitRules rules_above(const std::string& root, std::vector<std::string>& sources) const;
+  /// The rules that a root inherits.
+  GitRules rules_above(const std::string& root, const SourceHandler& on_source) const;
   GitRules rules_inside(const std::string& folder, const Listing& listing, GitRules inherited) const;
 
  private:

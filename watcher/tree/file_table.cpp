@@ -1,6 +1,7 @@
 #include "watcher/tree/file_table.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace reloader {
 
@@ -14,41 +15,83 @@ bool FileEntry::is_current(const FileInfo& info) const {
   return state == State::stamped && stamp == info.stamp;
 }
 
-std::size_t FileTable::position_of(std::string_view name) const {
-  const auto found = std::ranges::lower_bound(entries_, name, {},
-                                              [this](const FileEntry& entry) { return this->name(entry); });
-  return static_cast<std::size_t>(found - entries_.begin());
+std::span<FileEntry> FileTable::entries() {
+  merge_new_entries();
+  if (erased_ == 0) return entries_;
+  FileTable packed;
+  for (const FileEntry& entry : entries_) {
+    if (entry.state != FileEntry::State::erased) packed.append(name(entry), entry);
+  }
+  *this = std::move(packed);
+  return entries_;
+}
+
+std::span<FileEntry> FileTable::entries_from(std::string_view name) {
+  entries();
+  return {lower_bound(entries_.begin(), entries_.end(), name), entries_.end()};
 }
 
 FileEntry* FileTable::find(std::string_view name) {
-  const std::size_t at = position_of(name);
-  return at < size() && this->name(entries_[at]) == name ? &entries_[at] : nullptr;
+  FileEntry* entry = find_even_erased(name);
+  return entry != nullptr && entry->state != FileEntry::State::erased ? entry : nullptr;
 }
 
 FileEntry& FileTable::operator[](std::string_view name) {
-  if (FileEntry* entry = find(name)) return *entry;
-  const auto at = static_cast<std::ptrdiff_t>(position_of(name));
-  append(name);
-  const FileEntry added = entries_.back();
-  std::move_backward(entries_.begin() + at, entries_.end() - 1, entries_.end());
-  return *(entries_.begin() + at) = added;
+  if (FileEntry* entry = find_even_erased(name)) {
+    if (entry->state != FileEntry::State::erased) return *entry;
+    --erased_;
+    entry->stamp = {};
+    entry->state = FileEntry::State::listed;
+    return *entry;
+  }
+  if (const std::size_t added = entries_.size() - merged_; added * added > entries_.size())
+    merge_new_entries();
+  return *entries_.insert(lower_bound(entries_.begin() + merged_, entries_.end(), name), with_name({}, name));
 }
 
 void FileTable::erase(std::string_view name) {
-  const FileEntry* entry = find(name);
+  FileEntry* entry = find(name);
   if (entry == nullptr) return;
-  entries_.erase(entries_.begin() + (entry - entries_.data()));
-  if (++erased_ <= size()) return;
-  FileTable packed;  // Most of names_ is dead by now.
-  for (const FileEntry& kept : entries_) packed.append(this->name(kept), kept);
-  *this = std::move(packed);
+  entry->state = FileEntry::State::erased;
+  ++erased_;
+  if (erased_ > size()) entries();
 }
 
 void FileTable::append(std::string_view name, FileEntry entry) {
-  entry.name_offset = names_.size() & 0x3FFF'FFFFU;  // The limit on files keeps it below that.
+  entries_.push_back(with_name(entry, name));
+  ++merged_;
+}
+
+FileTable::Place FileTable::lower_bound(Place first, Place last, std::string_view name) const {
+  return std::partition_point(first, last, [&](const FileEntry& entry) { return this->name(entry) < name; });
+}
+
+FileEntry* FileTable::find_even_erased(std::string_view name) {
+  const auto middle = entries_.begin() + merged_;
+  for (const auto& [first, last] : {std::pair(entries_.begin(), middle), std::pair(middle, entries_.end())}) {
+    if (const auto found = lower_bound(first, last, name); found != last && this->name(*found) == name)
+      return &*found;
+  }
+  return nullptr;
+}
+
+FileEntry FileTable::with_name(FileEntry entry, std::string_view name) {
+  entry.name_offset = names_.size() & 0x1FFF'FFFFU;  // The limit on files keeps it below that.
   names_.insert(names_.end(), name.begin(), name.end());
   names_.push_back('\0');
-  entries_.push_back(entry);
+  return entry;
+}
+
+/// From the back, with one search for each new entry where std::merge would compare every name.
+void FileTable::merge_new_entries() {
+  auto unmoved_end = entries_.begin() + merged_;
+  auto filled = entries_.end();
+  for (std::vector<FileEntry> added(unmoved_end, filled); !added.empty(); added.pop_back()) {
+    const auto place = lower_bound(entries_.begin(), unmoved_end, name(added.back()));
+    filled = std::move_backward(place, std::exchange(unmoved_end, place), filled);
+    *--filled = added.back();
+  }
+  merged_ = static_cast<std::uint32_t>(entries_.size());
 }
 
 void FileTable::shrink_to_fit() {

@@ -18,22 +18,26 @@ struct FileEntry {
     stamped,
     racy,    ///< Stamped too soon after a write to trust an equal stamp.
     absent,  ///< An executable or library that is expected back.
+    erased,  ///< Only its room is left. It is never handed out.
   };
   Stamp stamp;
-  std::uint32_t name_offset : 30;
-  State state : 2;
+  std::uint32_t name_offset : 29;
+  State state : 3;
 
   void accept(const FileInfo& info);
   /// Whether `info` proves that nothing has happened since.
   bool is_current(const FileInfo& info) const;
 };
 
-/// The files of one folder, sorted by name and packed. Adding or erasing invalidates entries and names.
+/// The files of one folder, sorted by name and packed. Any call but find() and name() may move entries and
+/// names.
+///
+/// So that one change never shifts a whole large table, new entries gather in a short sorted run behind the
+/// rest, and erased ones stay until they are many.
 class FileTable {
  public:
-  std::span<FileEntry> entries() { return entries_; }
-  std::span<const FileEntry> entries() const { return entries_; }
-  std::size_t size() const { return entries_.size(); }
+  std::span<FileEntry> entries();
+  std::size_t size() const { return entries_.size() - erased_; }
 
   /// The name is followed by a NUL.
   std::string_view name(const FileEntry& entry) const { return names_.data() + entry.name_offset; }
@@ -42,16 +46,24 @@ class FileTable {
   /// Finds the entry, or adds one.
   FileEntry& operator[](std::string_view name);
   void erase(std::string_view name);
-  /// The position of the first entry that does not sort before `name`.
-  std::size_t position_of(std::string_view name) const;
+  /// The entries from the first that does not sort before `name`.
+  std::span<FileEntry> entries_from(std::string_view name);
 
-  /// Adds an entry whose name sorts after all others.
+  /// Fills a new table: adds an entry whose name sorts after all others.
   void append(std::string_view name, FileEntry entry = {});
   void shrink_to_fit();
 
  private:
+  using Place = std::pmr::vector<FileEntry>::iterator;
+
+  Place lower_bound(Place first, Place last, std::string_view name) const;
+  FileEntry* find_even_erased(std::string_view name);
+  FileEntry with_name(FileEntry entry, std::string_view name);
+  void merge_new_entries();
+
   std::pmr::vector<FileEntry> entries_{unforked_memory()};
   std::vector<char> names_;
+  std::uint32_t merged_ = 0;  ///< Where the run of new entries begins.
   std::uint32_t erased_ = 0;
 };
 

@@ -62,7 +62,7 @@ class Folder {
   Stamp stamp;  ///< Of the folder itself when it was listed; zero if that proves nothing.
   WallTime listed_at;
   int watch = -1;
-  std::uint32_t pins = 0;  ///< How many targets lead through it.
+  std::uint32_t pins = 0;  ///< How many watched paths lead through it.
   Watching watching = Watching::missing;
   bool queued = false;
 

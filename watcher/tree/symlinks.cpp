@@ -8,20 +8,20 @@ namespace reloader {
 namespace {
 
 /// What the symlink of this name is to a view; nothing if the view does not follow it.
-std::optional<Target::Role> role_in(const View& view, const Folder& folder, std::string_view name) {
+std::optional<WatchedPath::Role> role_in(const View& view, const Folder& folder, std::string_view name) {
   // The limit also lets a ring of linked folders die out once nothing else leads to it.
   if (view.top->links_followed >= kMostLinks) return std::nullopt;
   const std::string real = join_path(folder.path, name);
   const bool as_file = folder.shows(view, name);
   const bool as_folder = folder.shows(view, name, true);
-  if (as_file && (as_folder || !is_folder(real))) return Target::Role::link;
-  if (as_folder && (is_folder(real) || !exists(real))) return Target::Role::folder_link;
+  if (as_file && (as_folder || !is_folder(real))) return WatchedPath::Role::link;
+  if (as_folder && (is_folder(real) || !exists(real))) return WatchedPath::Role::folder_link;
   return std::nullopt;
 }
 
 }  // namespace
 
-void Links::update(const Folder& folder, const std::string& name, bool is_link, bool rules_changed) {
+void Symlinks::update(const Folder& folder, const std::string& name, bool is_link, bool rules_changed) {
   ByName& links = by_folder_[folder.path];
   Followers& followers = links[name];
   for (const auto& old : followers) {
@@ -36,7 +36,7 @@ void Links::update(const Folder& folder, const std::string& name, bool is_link, 
   if (links.empty()) by_folder_.erase(folder.path);
 }
 
-void Links::drop_missing(const Folder& folder, const Listing& listing) {
+void Symlinks::drop_missing(const Folder& folder, const Listing& listing) {
   const auto known = by_folder_.find(folder.path);
   if (known == by_folder_.end()) return;
   std::vector<std::string> gone;
@@ -46,26 +46,29 @@ void Links::drop_missing(const Folder& folder, const Listing& listing) {
   for (const std::string& name : gone) update(folder, name, false);
 }
 
-bool Links::has(const Folder& folder, std::string_view name) const {
+bool Symlinks::has(const Folder& folder, std::string_view name) const {
   const auto links = by_folder_.find(folder.path);
   return links != by_folder_.end() && links->second.contains(name);
 }
 
-bool Links::is_new(const Folder& folder, std::string_view name) const {
+bool Symlinks::is_new(const Folder& folder, std::string_view name) const {
   return !has(folder, name) && std::ranges::any_of(folder.views(), [&](const View& view) {
     return role_in(view, folder, name).has_value();
   });
 }
 
-void Links::check(const Folder& folder) {
+std::optional<std::string> Symlinks::check(const Folder& folder, std::string_view from,
+                                           const std::function<bool()>& is_due) {
   const auto links = by_folder_.find(folder.path);
-  if (links == by_folder_.end()) return;
-  for (const auto& [name, followers] : links->second) {
-    for (const auto& link : followers) link->check();
+  if (links == by_folder_.end()) return std::nullopt;
+  for (auto next = links->second.lower_bound(from); next != links->second.end();) {
+    for (const auto& link : next->second) link->follow();
+    if (++next != links->second.end() && is_due()) return next->first;
   }
+  return std::nullopt;
 }
 
-void Links::forget(const Audience& audience) {
+void Symlinks::forget(const Audience& audience) {
   for (auto& [folder, links] : by_folder_) {
     for (auto& [name, followers] : links) {
       std::erase_if(followers, [&](const auto& link) { return &link->audience() == &audience; });
@@ -73,7 +76,7 @@ void Links::forget(const Audience& audience) {
   }
 }
 
-std::vector<std::string> Links::files_of(const Audience& audience) const {
+std::vector<std::string> Symlinks::files_of(const Audience& audience) const {
   std::vector<std::string> paths;
   for (const auto& [folder, links] : by_folder_) {
     for (const auto& [name, followers] : links) {
@@ -88,11 +91,11 @@ std::vector<std::string> Links::files_of(const Audience& audience) const {
 }
 
 /// Takes from `known` those that are still right.
-Links::Followers Links::follow(const Folder& folder, const std::string& name, Followers& known,
-                               bool rules_changed) {
+Symlinks::Followers Symlinks::follow(const Folder& folder, const std::string& name, Followers& known,
+                                     bool rules_changed) {
   Followers followers;
   for (const View& view : folder.views()) {
-    const std::optional<Target::Role> role = role_in(view, folder, name);
+    const std::optional<WatchedPath::Role> role = role_in(view, folder, name);
     if (!role) continue;
     const int followed = view.top->links_followed + 1;
     const std::string path = join_path(view.path_of(folder.path), name);
@@ -103,8 +106,8 @@ Links::Followers Links::follow(const Folder& folder, const std::string& name, Fo
       followers.emplace_back(std::move(*same))->inherit(followed, view.git);
       continue;
     }
-    const Target& link = *followers.emplace_back(
-        std::make_unique<Target>(targets_, *view.top->audience, path, *role, followed, view.git));
+    const WatchedPath& link = *followers.emplace_back(
+        std::make_unique<WatchedPath>(paths_, *view.top->audience, path, *role, followed, view.git));
     const FileKind end = link.resolution().kind;
     if (end == FileKind::file || (end == FileKind::folder && !rules_changed)) link.report(false);
   }

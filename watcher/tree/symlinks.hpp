@@ -11,10 +11,10 @@
 
 namespace reloader {
 
-/// The symlinks inside trees. Each is a target of every audience that sees it.
-class Links {
+/// The symlinks inside trees. Each is a watched path of every audience that sees it.
+class Symlinks {
  public:
-  explicit Links(Targets& targets) : targets_(targets) {}
+  explicit Symlinks(WatchedPaths& paths) : paths_(paths) {}
 
   /// Brings one name up to date, so that an event costs the same however many links lie beside it.
   /// What new rules have uncovered is no change.
@@ -25,19 +25,21 @@ class Links {
   /// Whether the symlink of this name should be followed, and is not yet.
   bool is_new(const Folder& folder, std::string_view name) const;
 
-  /// Does by stat what events would do.
-  void check(const Folder& folder);
+  /// Follows the folder's links again, from the one called `from` and until `is_due`. Returns the name to go
+  /// on from; nothing if that was all.
+  std::optional<std::string> check(const Folder& folder, std::string_view from,
+                                   const std::function<bool()>& is_due);
   void forget(const Audience& audience);
   /// The paths of an audience's links that lead to files.
   std::vector<std::string> files_of(const Audience& audience) const;
 
  private:
-  using Followers = std::vector<std::unique_ptr<Target>>;
+  using Followers = std::vector<std::unique_ptr<WatchedPath>>;
   using ByName = std::map<std::string, Followers, std::less<>>;
 
   Followers follow(const Folder& folder, const std::string& name, Followers& known, bool rules_changed);
 
-  Targets& targets_;
+  WatchedPaths& paths_;
   std::map<std::string, ByName, std::less<>> by_folder_;
 };
 

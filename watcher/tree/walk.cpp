@@ -33,17 +33,18 @@ void Walk::on_event(Folder& folder, const FolderEvent& event) {
   const bool may_be_new_folder = arrived && folder.shows_to_anyone(event.name, true);
   if (is_folder) {
     if (may_be_new_folder || index_.find(real) != nullptr) index_.enqueue(index_[real]);
-  } else if (may_be_new_folder || suspects_.is_wanted(folder, event.name)) {
-    suspects_.raise(real, event.what);
+    if (arrived && paths_.is_sought(folder, event.name)) pending_.add(real, event.what);
+  } else if (may_be_new_folder || paths_.is_wanted(folder, event.name)) {
+    pending_.add(real, event.what);
   }
   if (!arrived && event.what != What::left) return;
 
-  // A folder that loses its marker is most likely being deleted. If not, the audit will see.
+  // A folder that loses its marker is most likely being deleted. If not, the poll scan will see.
   const bool changes_rules = arrived && (is_marker_name(event.name) || event.name == ".git");
   if (changes_rules && !folder.views().empty()) index_.enqueue(folder);
   if (!folder.queued && links_.has(folder, event.name))
     links_.update(folder, std::string(event.name), inspect(real).kind == FileKind::link);
-  targets_.follow_through(real, is_folder);
+  paths_.follow_through(real, is_folder);
 }
 
 void Walk::forget(const Audience& audience) {
@@ -58,7 +59,7 @@ void Walk::forget(const Audience& audience) {
 
 std::vector<std::string> Walk::files_of(const Audience& audience) const {
   std::vector<std::string> paths = links_.files_of(audience);
-  index_.for_each([&](const Folder& folder) {
+  index_.for_each([&](Folder& folder) {
     for (const View& view : folder.views()) {
       if (view.top->audience != &audience) continue;
       const std::string path = view.path_of(folder.path);
@@ -91,13 +92,14 @@ void Walk::refresh(Folder& folder) {
   folder.stamp = {};
   std::vector<View> views = inherited_views(folder);
   if (!opened) {
-    // For as long as it has a view, the audit keeps trying.
+    // For as long as it has a view, the poll scan keeps trying.
     if (views.empty() || folder.views().empty()) folder.set_views(std::move(views), parent);
     return;
   }
   const FileInfo info = inspect_at(opened.get(), "");
-  if (!info.is_racy() || views.empty()) folder.stamp = info.stamp;
-  if (views.empty() && folder.views().empty() && folder.files.size() == 0) return;
+  const bool names_matter = !views.empty() || !paths_.holders_of(folder).empty();
+  if (!info.is_racy() || !names_matter) folder.stamp = info.stamp;
+  if (!names_matter && folder.views().empty() && folder.files.size() == 0) return;
 
   const Listing listing(opened);
   for (View& view : views) {
@@ -109,6 +111,7 @@ void Walk::refresh(Folder& folder) {
   const bool views_changed = !std::ranges::equal(views, folder.views());
   folder.set_views(std::move(views), parent);
   update_files(folder, listing);
+  look_for_names(folder, listing);
   update_links(folder, listing, views_changed);
   update_subfolders(folder, listing, views_changed);
 }
@@ -122,10 +125,10 @@ void Walk::lose(Folder& folder) {
 
 void Walk::doubt_all_in(Folder& folder) {
   for (const FileEntry& entry : folder.files.entries()) {
-    suspects_.raise(join_path(folder.path, folder.files.name(entry)), FolderEvent::What::arrived);
+    pending_.add_as_replaced(join_path(folder.path, folder.files.name(entry)));
   }
   for (Folder* child : index_.children_of(folder)) index_.enqueue(*child);
-  targets_.follow_through(folder.path, true);
+  paths_.follow_through(folder.path, true);
 }
 
 std::vector<View> Walk::inherited_views(const Folder& folder) {
@@ -134,8 +137,8 @@ std::vector<View> Walk::inherited_views(const Folder& folder) {
     std::ranges::copy_if(parent->views(), std::back_inserter(views),
                          [&](const View& view) { return parent->shows(view, name_of(folder.path), true); });
   }
-  for (const Target* target : targets_.ending_at(folder.path)) {
-    const std::shared_ptr<const TreeTop>& top = target->tree_top();
+  for (const WatchedPath* path : paths_.ending_at(folder.path)) {
+    const std::shared_ptr<const TreeTop>& top = path->tree_top();
     if (!top) continue;
     const auto rival =
         std::ranges::find(views, top->audience, [](const View& view) { return view.top->audience; });
@@ -156,9 +159,9 @@ void Walk::update_files(Folder& folder, const Listing& listing) {
   const auto keep_missing_until = [&](std::optional<std::string_view> end) {
     for (; next != known.end() && (!end || folder.files.name(*next) < *end); ++next) {
       const std::string_view name = folder.files.name(*next);
-      if (!suspects_.is_wanted(folder, name)) continue;
+      if (!paths_.is_wanted(folder, name)) continue;
       files.append(name, *next);
-      suspects_.raise(join_path(folder.path, name));
+      pending_.add(join_path(folder.path, name));
     }
   };
 
@@ -176,9 +179,9 @@ void Walk::update_files(Folder& folder, const Listing& listing) {
       is_news = is_news || folder.views()[at].top->audience->armed;
     }
     if (entry != nullptr) {
-      if (wanted || suspects_.is_wanted(folder, name)) files.append(name, *entry);
+      if (wanted || paths_.is_wanted(folder, name)) files.append(name, *entry);
     } else if (is_news || (!wanted && name == ".gitignore" && !paths.empty())) {
-      suspects_.raise(join_path(folder.path, name));
+      pending_.add(join_path(folder.path, name));
     } else if (wanted) {
       files.append(name);
       folder.listed_at = now;
@@ -191,13 +194,25 @@ void Walk::update_files(Folder& folder, const Listing& listing) {
   enforce_limit(added);
 }
 
+void Walk::look_for_names(Folder& folder, const Listing& listing) {
+  for (const WatchedPath* holder : paths_.holders_of(folder)) {
+    NamesInFolder& names = holder->names();
+    std::erase_if(names.present, [&](const std::string& name) { return !listing.has(name); });
+    for (const auto& [name, kind] : listing.items()) {
+      const bool is_back =
+          kind == FileKind::file && names.files.contains(name) && folder.files.find(name) == nullptr;
+      if (is_back || names.seeks(name)) pending_.add(join_path(folder.path, name));
+    }
+  }
+}
+
 void Walk::update_links(const Folder& folder, const Listing& listing, bool views_changed) {
   for (const auto& [name, kind] : listing.items()) {
     if (kind != FileKind::link) continue;
     if (views_changed || links_.has(folder, name)) {
       links_.update(folder, name, true, views_changed);
     } else if (links_.is_new(folder, name)) {
-      suspects_.raise(join_path(folder.path, name));  // It may be a draft.
+      pending_.add(join_path(folder.path, name));  // It may be a draft.
     }
   }
   links_.drop_missing(folder, listing);

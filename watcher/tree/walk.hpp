@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "watcher/detect/file_check.hpp"
 #include "watcher/tree/symlinks.hpp"
 #include "watcher/tree/watched_path.hpp"
 
@@ -14,17 +13,17 @@ class Walk {
  public:
   static constexpr std::size_t kMostFiles = 2'000'000;
 
-  Walk(IOLoop& loop, Index& index, Targets& targets, Suspects& suspects, Links& links,
+  Walk(IOLoop& loop, Index& index, WatchedPaths& paths, PendingFiles& pending, Symlinks& links,
        ProblemHandler on_problem)
       : loop_(loop),
         index_(index),
-        targets_(targets),
-        suspects_(suspects),
+        paths_(paths),
+        pending_(pending),
         links_(links),
         on_problem_(std::move(on_problem)) {}
 
   void run_until(TimePoint deadline);
-  /// Turns an event into folders to list and files to suspect.
+  /// Turns an event into folders to list and files to look at.
   void on_event(Folder& folder, const FolderEvent& event);
   /// Removes every trace of an audience whose roots are gone.
   void forget(const Audience& audience);
@@ -39,15 +38,16 @@ class Walk {
   void doubt_all_in(Folder& folder);
   std::vector<View> inherited_views(const Folder& folder);
   void update_files(Folder& folder, const Listing& listing);
+  void look_for_names(Folder& folder, const Listing& listing);
   void update_links(const Folder& folder, const Listing& listing, bool views_changed);
   void update_subfolders(const Folder& folder, const Listing& listing, bool views_changed);
   void enforce_limit(std::size_t added);
 
   IOLoop& loop_;
   Index& index_;
-  Targets& targets_;
-  Suspects& suspects_;
-  Links& links_;
+  WatchedPaths& paths_;
+  PendingFiles& pending_;
+  Symlinks& links_;
   ProblemHandler on_problem_;
   std::size_t room_ = kMostFiles;  ///< Files that can be added before it is worth counting again.
   bool over_limit_ = false;

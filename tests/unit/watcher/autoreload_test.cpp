@@ -1,7 +1,6 @@
 #include "watcher/autoreload.hpp"
 
 #include "loop/base/path.hpp"
-#include "supervisor/changes/debounce.hpp"
 #include "tests/unit/support.hpp"
 
 namespace reloader::testing {
@@ -54,24 +53,6 @@ TEST_CASE("a start on a second live loop warns, and a destroyed loop is forgotte
   IOLoop third;
   autoreload::start(third, options);
   CHECK(warnings == 1);
-}
-
-TEST_CASE("the quiet time widens in a burst, narrows after a calm, and never passes two seconds") {
-  Settle settle;
-  TimePoint now(1h);
-  const auto quiet_after = [&](Duration gap) {
-    settle.on_change(now += gap);
-    return settle.quiet_at() - now;
-  };
-  const Duration lone = quiet_after(0s);
-  CHECK((lone <= 3ms && settle.is_lone_save()));
-  settle.on_acted();
-  CHECK(quiet_after(20ms) > 40ms);
-  CHECK_FALSE(settle.is_lone_save());
-  for (int count = 0; count < 99; ++count) CHECK(quiet_after(20ms) > 0s);
-  CHECK(quiet_after(20ms) == 0s);
-  settle.on_acted();
-  CHECK(quiet_after(400ms) == lone);
 }
 
 }  // namespace

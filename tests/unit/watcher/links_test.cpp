@@ -2,6 +2,7 @@
 
 #include "tests/unit/support.hpp"
 #include "watcher/autoreload.hpp"
+#include "watcher/subscription.hpp"
 
 namespace reloader::testing {
 namespace {
@@ -17,13 +18,13 @@ struct LinkedProject {
     WatchSpec spec;
     spec.project_root = root;
     spec.watch = {root};
-    subscription.watch_trees(spec, [] {});
+    subscription.watch_trees(spec);
     time.run_for(1s);
   }
 
-  /// Lets the watcher meet what is new in a listing, as the audit or "reloader wait" may at any moment.
+  /// Lets the watcher meet what is new in a listing, as the poll scan or "reloader wait" may at any moment.
   void relist() {
-    watcher.rescan([] {});
+    watcher.rescan();
     time.run_for(10ms);
   }
 
@@ -32,8 +33,9 @@ struct LinkedProject {
   FakeTime time;
   Watcher& watcher;
   std::vector<std::string> changed;
-  Subscription subscription{watcher, [this](const std::vector<Change>& changes) {
-                              for (const Change& change : changes) changed.push_back(change.path);
+  Subscription subscription{watcher, [this] {
+                              for (const Change& change : subscription.take_changes())
+                                changed.push_back(change.path);
                             }};
 };
 

@@ -7,6 +7,7 @@
 #include "loop/base/path.hpp"
 #include "tests/unit/support.hpp"
 #include "watcher/autoreload.hpp"
+#include "watcher/subscription.hpp"
 
 namespace reloader::testing {
 namespace {
@@ -27,8 +28,8 @@ Snapshot snapshot_of(const Subscription& subscription) {
 Snapshot fresh_scan(const WatchSpec& spec) {
   IOLoop loop;
   Watcher watcher(loop, [](const WatchProblem&) {});
-  Subscription subscription(watcher, [](const std::vector<Change>&) {});
-  subscription.watch_trees(spec, [] {});
+  Subscription subscription(watcher, [] {});
+  subscription.watch_trees(spec);
   watcher.finish_listing();
   return snapshot_of(subscription);
 }
@@ -65,8 +66,8 @@ void check_view(bool use_events) {
   FakeTime time;
   int reports = 0;
   Subscription subscription(autoreload::start(time.loop, {.use_events = use_events}),
-                            [&](const std::vector<Change>&) { ++reports; });
-  subscription.watch_trees(spec, [] {});
+                            [&] { reports += subscription.take_changes().empty() ? 0 : 1; });
+  subscription.watch_trees(spec);
   time.run_for(1ms);
 
   int serial = 0;

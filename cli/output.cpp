@@ -1,4 +1,4 @@
-#include "cli/log/output.hpp"
+#include "cli/output.hpp"
 
 #include <unistd.h>
 

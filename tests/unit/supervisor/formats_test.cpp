@@ -1,4 +1,3 @@
-#include "supervisor/changes/restart_backoff.hpp"
 #include "supervisor/http/websocket.hpp"
 #include "supervisor/process/command.hpp"
 #include "supervisor/proxy/content_policy.hpp"
@@ -77,21 +76,6 @@ TEST_CASE("the WebSocket handshake gives the answer of RFC 6455") {
   HttpHead request;
   request.fields = {{"Upgrade", "WebSocket"}, {"Sec-WebSocket-Key", "dGhlIHNhbXBsZSBub25jZQ=="}};
   CHECK(accept_websocket(request).value_or("").ends_with("Accept: s3pPLMBiTxaQ9kYGzzhZRbK+xOo=\r\n\r\n"));
-}
-
-TEST_CASE("saves every half second are never delayed, and changes right after each start ever more") {
-  const auto delays = [](Duration after_start) {
-    LoopGuard guard;
-    TimePoint now(1h);
-    std::vector<long> found;
-    for (int count = 0; count < 8; ++count) {
-      guard.on_spawn(now);
-      found.push_back(guard.on_change("file", now += after_start, true).delay / 1ms);
-    }
-    return found;
-  };
-  CHECK(delays(490ms) == std::vector<long>(8, 0));
-  CHECK(delays(50ms) == std::vector<long>{0, 0, 0, 0, 500, 1000, 2000, 4000});
 }
 
 }  // namespace

@@ -1,0 +1,79 @@
+#include "supervisor/access/report_ring.hpp"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+#include <cstring>
+
+#include "loop/base/text.hpp"
+
+namespace reloader {
+namespace {
+
+/// Pages are given back in pieces of this size, and that far behind the reader, where a slow writer may still
+/// be.
+constexpr std::uint64_t kPiece = std::uint64_t{256} << 10;
+constexpr std::size_t kMostUnsealed = 1024;
+
+}  // namespace
+
+ReportRing::ReportRing(const std::string& project_root)
+    : segment_(checked(::shmget(IPC_PRIVATE, sizeof(shim::Ring), IPC_CREAT | SHM_NORESERVE | 0600),
+                       "cannot get shared memory")),
+      ring_(static_cast<shim::Ring*>(::shmat(segment_, nullptr, 0))),
+      key_(std::stoull(random_token(), nullptr, 16)) {
+  ::shmctl(segment_, IPC_RMID, nullptr);  // Linux lets others attach until the last has left.
+  if (reinterpret_cast<std::intptr_t>(ring_) == -1) throw_errno("cannot get shared memory");
+  ::madvise(ring_, sizeof *ring_, MADV_DONTFORK);
+  ring_->key = key_;
+  project_root.copy(ring_->project_root.data(), ring_->project_root.size() - 1);
+}
+
+ReportRing::~ReportRing() {
+  ring_->tail = ring_->head - shim::kCapacity;  // Full, so that a daemon that outlives us writes no more.
+  ::shmdt(ring_);
+}
+
+std::string ReportRing::address(std::uint16_t channel, std::uint16_t run) const {
+  return fmt::format("{:x}:{:x}:{:x}:{:x}", segment_, key_, channel, run);
+}
+
+void ReportRing::read(const Handler& handle, std::size_t most) {
+  std::erase_if(unsealed_, [&](std::uint64_t position) {
+    return position < given_back_ || read_entry(position, handle) > 0;
+  });
+  for (const std::uint64_t end = std::min(ring_->head.load(), read_ + shim::kCapacity);
+       read_ < end && most > 0;) {
+    const std::uint64_t size = read_entry(read_, handle);
+    if (size == 0) unsealed_.push_back(read_);
+    read_ += std::max(size, shim::kCell);
+    --most;
+  }
+  if (unsealed_.size() > kMostUnsealed) unsealed_.erase(unsealed_.begin(), unsealed_.end() - kMostUnsealed);
+  give_back_pages();
+}
+
+bool ReportRing::has_overflowed() {
+  const std::uint64_t dropped = ring_->dropped;
+  return std::exchange(dropped_, dropped) != dropped;
+}
+
+std::uint64_t ReportRing::read_entry(std::uint64_t position, const Handler& handle) {
+  if (ring_->seal_at(position).load(std::memory_order_acquire) != key_ + position) return 0;
+  shim::Report report{};
+  const char* body = ring_->at(position) + sizeof position;
+  std::memcpy(&report, body, sizeof report);
+  if (report.path_length > shim::kLongestPath) return 0;
+  handle(report, std::string(body + sizeof report, report.path_length).c_str());
+  return shim::size_of_entry(report.path_length);
+}
+
+void ReportRing::give_back_pages() {
+  for (; given_back_ + 2 * kPiece <= read_; given_back_ += kPiece) {
+    ::madvise(ring_->at(given_back_), kPiece, MADV_REMOVE);
+    ring_->tail = given_back_ + kPiece;
+  }
+}
+
+}  // namespace reloader
