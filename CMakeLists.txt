@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 # The time goes to system calls, so -O3 buys nothing but resident code.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of the Release build")
-project(reloader VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Runs a server and restarts it when its files change")
+project(reloader VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "Runs a server and restarts it when its files change")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release, RelWithDebInfo or MinSizeRel" FORCE)

@@ -21,6 +21,12 @@ Duration longest_unseen_write(std::string_view real) {
   return is_source(real) ? 2 * kLongestRetry : 1s;
 }
 
+/// The ctime is no guide: a further hard link moves it. So does all that happens inside a folder.
+bool is_unwritten_since(const FileInfo& left, const FileInfo& now) {
+  return now.kind == left.kind && now.inode == left.inode &&
+         (now.kind == FileKind::folder || now.stamp.shape == left.stamp.shape);
+}
+
 std::uint64_t digest_of(const void* service, std::string_view real) {
   return hash_text(real, reinterpret_cast<std::uintptr_t>(service));
 }
@@ -72,11 +78,7 @@ std::optional<Writer> Outputs::writer_of(const std::string& real) {
   if (claim.is_open || (claim.announced && loop_.time() - *claim.announced < kLongestCall))
     return claim.writer;
   const FileInfo info = inspect(real);
-  // What a folder holds moves its stamp.
-  const bool is_as_left =
-      info.kind == claim.left.kind &&
-      (info.kind == FileKind::folder ? info.inode == claim.left.inode : info.stamp == claim.left.stamp);
-  if (claim.is_made && is_as_left) return claim.writer;
+  if (claim.is_made && is_unwritten_since(claim.left, info)) return claim.writer;
   claim.is_made = false;
   return mover_of(real, info);
 }
@@ -114,7 +116,7 @@ void Outputs::announce(const Access& access, Writer writer) {
   const FileInfo& before = access.file;
   const bool is_own =
       claim.is_made && (claim.is_open ? before.changed <= claim.time + longest_unseen_write(access.path)
-                                      : before.stamp == claim.left.stamp);
+                                      : is_unwritten_since(claim.left, before));
   if (!is_own && before.kind == FileKind::file && is_source(access.path)) claim.overwritten = before.stamp;
   if (!claim.is_made) claim.writer = writer;
   if (before.kind == FileKind::link && !is_own) {
