@@ -61,10 +61,12 @@ struct Kept {};
 struct Started {
   pid_t pid;
   std::string command;
-  bool ready_expected;  ///< An earlier generation has been ready.
+  bool ready_expected;              ///< An earlier generation has been ready.
+  std::vector<std::string> assets;  ///< The stylesheets and images that have changed, if nothing else has.
 };
 struct Ready {
   std::optional<Address> address;
+  bool is_http;  ///< For all that is known.
   Duration elapsed;
 };
 struct NotReady {
@@ -84,7 +86,7 @@ struct Stopped {
   bool killed;
 };
 struct Refreshed {
-  bool styles_only;
+  std::vector<std::string> assets;  ///< As for Started. With none, whole pages are reloaded.
 };
 struct Notice {
   enum class Level { detail, info, warning, error };

@@ -100,11 +100,15 @@ void Supervisor::give_proxy(Member& member, std::list<std::unique_ptr<Proxy>>& s
     if (proxy && proxy->port() == port) member.proxy = std::move(proxy);
   }
   if (!member.proxy) {
-    member.proxy = std::make_unique<Proxy>(host_.loop, port, settings);
+    member.proxy = std::make_unique<Proxy>(host_.loop, port);
     emit({settings.name, 0,
           event::Notice{Level::info, "proxy on http://" + local_address(port->front().get()).text()}});
   }
-  member.proxy->configure(settings);
+  Service& service = *member.service;
+  const auto notify = [this, &service](Level level, const std::string& text) {
+    emit({service.settings().name, service.state().generation, event::Notice{level, text}});
+  };
+  member.proxy->configure(settings, {notify, [&service] { service.look_at_ports(); }});
   member.proxy->observe({{}, 0, member.service->status()});
 }
 

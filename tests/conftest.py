@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Iterator
+from typing import Any, Iterator
 
 import pytest
 
@@ -33,3 +33,23 @@ def project(tmp_path: Path) -> Iterator[Project]:
 def each_mode(tmp_path: Path, request: pytest.FixtureRequest) -> Iterator[Project]:
     """A project for each back end of the loop, and one that polls."""
     yield from _open(tmp_path, request.param)
+
+
+@pytest.fixture(scope="session")
+def chromium() -> Iterator[Any]:
+    from harness.browser import start_chromium  # Selenium is slow to import, and few tests need it.
+
+    driver = start_chromium()
+    yield driver
+    driver.quit()
+
+
+@pytest.fixture
+def browser(chromium: Any) -> Iterator[Any]:
+    """Chromium, with one blank tab."""
+    yield chromium
+    for handle in chromium.window_handles[1:]:
+        chromium.switch_to.window(handle)
+        chromium.close()
+    chromium.switch_to.window(chromium.window_handles[0])
+    chromium.get("about:blank")

@@ -43,7 +43,7 @@ int judge_wait(const std::vector<ServiceReport>& reports) {
   for (const ServiceReport& report : reports) {
     if (report.current) continue;
     const bool ends_line = report.output.empty() || report.output.ends_with('\n');
-    write_all(STDERR_FILENO, (::isatty(STDERR_FILENO) != 0 ? report.output : without_colour(report.output)) +
+    write_all(STDERR_FILENO, (::isatty(STDERR_FILENO) != 0 ? report.output : plain_text(report.output)) +
                                  (ends_line ? "" : "\n"));
     complain(fmt::format("{} ({}){}", report.service, report.state,
                          report.result.empty() ? "" : ": " + report.result));

@@ -37,7 +37,7 @@ void tell_verdict(const Supervisor& supervisor, const std::vector<SmokeStep>& st
   const auto lines = lines_of(last.output);
   if (!lines.empty()) supervisor.notify(Level::error, "the last output was:");
   for (std::size_t at = lines.size() - std::min(lines.size(), kLinesShown); at < lines.size(); ++at) {
-    supervisor.notify(Level::error, "  " + without_colour(lines[at]));
+    supervisor.notify(Level::error, "  " + plain_text(lines[at]));
   }
   supervisor.notify(Level::error, fmt::format("smoke failed at \"{}\": {}", last.name, *last.failure));
 }

@@ -51,7 +51,7 @@ Json fields_of(const Event& event) {
           [](const event::Ready& ready) -> Json {
             return {{"event", "ready"},
                     {"port", ready.address ? Json(ready.address->port) : Json()},
-                    {"url", ready.address ? Json(ready.address->url()) : Json()},
+                    {"url", ready.address && ready.is_http ? Json(ready.address->url()) : Json()},
                     {"ms", to_milliseconds(ready.elapsed)}};
           },
           [](const event::NotReady&) -> Json {
@@ -64,7 +64,7 @@ Json fields_of(const Event& event) {
             return with_status({{"event", "stopped"}, {"killed", stop.killed}}, stop.status);
           },
           [](const event::Refreshed& refresh) -> Json {
-            return {{"event", "refreshed"}, {"styles_only", refresh.styles_only}};
+            return {{"event", "refreshed"}, {"styles_only", !refresh.assets.empty()}};
           },
           [](const event::Notice&) -> Json {
             return {{"event", "notice"}};

@@ -60,9 +60,9 @@ Message describe(const Event& event, bool is_watching) {
                            fmt::format("restarted (pid {})", start.pid)};
           },
           [](const event::Ready& ready) {
-            return Message{Level::info,
-                           fmt::format("ready{} in {}", ready.address ? " on " + ready.address->url() : "",
-                                       format_duration(ready.elapsed))};
+            const std::string place =
+                !ready.address ? "" : " on " + (ready.is_http ? ready.address->url() : ready.address->text());
+            return Message{Level::info, fmt::format("ready{} in {}", place, format_duration(ready.elapsed))};
           },
           [&](const event::NotReady& late) {
             return Message{level_if(late.matters, Level::warning), late.problem};
@@ -75,7 +75,8 @@ Message describe(const Event& event, bool is_watching) {
             return Message{Level::detail, "stopped: " + stop.status.describe()};
           },
           [](const event::Refreshed& refresh) {
-            return Message{Level::detail, refresh.styles_only ? "stylesheets swapped" : "pages reloaded"};
+            return Message{Level::detail,
+                           refresh.assets.empty() ? "pages reloaded" : "stylesheets and images swapped"};
           },
           [](const event::Notice& notice) {
             return Message{notice.level, notice.text};

@@ -182,9 +182,10 @@ void SmokeRun::check(const Command& command) {
 void SmokeRun::check(const Url& url) {
   open_step("check " + url.text());
   std::vector<Address> ours;
-  for (const Service* service : supervisor_.services()) {
+  for (Service* service : supervisor_.services()) {
+    service->look_at_ports();
     if (service->child() != nullptr)
-      std::ranges::copy(addresses_of(service->child()->job().processes()), std::back_inserter(ours));
+      std::ranges::copy(service->child()->ports().listening(), std::back_inserter(ours));
     if (const auto& proxy = service->settings().child.proxy)
       std::ranges::copy(resolve(*proxy), std::back_inserter(ours));
   }

@@ -20,7 +20,14 @@ void IOStream::consume(std::size_t count) {
 }
 
 void IOStream::write(std::string_view bytes) {
-  if (!output_failed_) output_ += bytes;
+  const std::size_t sent = std::min(written_ahead_, bytes.size());
+  written_ahead_ -= sent;
+  if (!output_failed_) output_ += bytes.substr(sent);
+}
+
+void IOStream::write_ahead(std::string_view sure_start) {
+  if (written_ahead_ < sure_start.size() && !output_failed_) output_ += sure_start[written_ahead_++];
+  flush();
 }
 
 void IOStream::flush() {

@@ -25,6 +25,8 @@ class IOStream {
 
   /// Queues bytes. They go out at flush(), or are dropped once writing has failed.
   void write(std::string_view bytes);
+  /// Sends now one more byte of what is sure to be written next, which write() then leaves out.
+  void write_ahead(std::string_view sure_start);
   void flush();
   /// Half-closes once the queue is empty.
   void end_output();
@@ -39,6 +41,7 @@ class IOStream {
 
   std::string input_;
   std::string output_;
+  std::size_t written_ahead_ = 0;
   bool input_ended_ = false;
   bool was_reset_ = false;
   bool output_ending_ = false;

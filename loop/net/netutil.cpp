@@ -132,6 +132,7 @@ AcceptHandler::AcceptHandler(IOLoop& loop, Fd listener, std::function<void(Fd)> 
       pause_(loop) {}
 
 void AcceptHandler::accept() {
+  if (!may_accept()) return pause();
   Fd connection = close_on_exec(::accept(listener_.get(), nullptr, nullptr));
   if (connection) {
     set_nonblocking(connection.get());
@@ -139,10 +140,14 @@ void AcceptHandler::accept() {
   } else if (errno == EINVAL) {
     ::listen(listener_.get(), SOMAXCONN);  // A process that shares the socket has shut it down.
   } else if (errno == EMFILE || errno == ENFILE) {
-    // The connection stays queued, and would wake the loop without end.
-    listener_.wait_for({});
-    pause_.call_later(50ms, [this] { listener_.wait_for(kRead); });
+    pause();
   }
+}
+
+/// A connection that stays queued would wake the loop without end.
+void AcceptHandler::pause() {
+  listener_.wait_for({});
+  pause_.call_later(50ms, [this] { listener_.wait_for(kRead); });
 }
 
 std::unique_ptr<AcceptHandler> add_accept_handler(IOLoop& loop, Fd listener,

@@ -51,8 +51,12 @@ class AcceptHandler {
  public:
   AcceptHandler(IOLoop& loop, Fd listener, std::function<void(Fd)> on_connection);
 
+  /// While it says no, connections stay in the kernel's queue.
+  std::function<bool()> may_accept = [] { return true; };
+
  private:
   void accept();
+  void pause();
 
   std::function<void(Fd)> on_connection_;
   WatchedFd listener_;

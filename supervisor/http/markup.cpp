@@ -9,7 +9,7 @@
 namespace reloader {
 
 std::string escape_markup(std::string_view bytes) {
-  const std::string valid = boost::locale::conv::utf_to_utf<char>(without_colour(bytes));
+  const std::string valid = boost::locale::conv::utf_to_utf<char>(plain_text(bytes));
   std::string escaped;
   for (std::string_view rest = valid; !rest.empty();) {
     const char c = rest.front();

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "supervisor/http/head.hpp"
+#include "supervisor/http/lenient.hpp"
 
 namespace reloader {
 
@@ -32,6 +33,10 @@ class HttpParser {
   bool has_head() const { return has_head_; }
   bool is_done() const;
   Fault fault() const { return fault_; }
+  /// The cause of the fault, such as "it has both Content-Length and Transfer-Encoding".
+  const std::string& problem() const { return problem_; }
+  /// Whether the body's own framing is fit to be passed on.
+  bool has_proper_framing() const { return !lenient_chunks_; }
   HttpHead& head() { return head_; }
   const HttpHead& head() const { return head_; }
   Framing framing() const { return framing_; }
@@ -39,12 +44,16 @@ class HttpParser {
  private:
   struct Beast;
 
-  bool has_sound_framing() const;
+  std::optional<std::string> find_unsound_framing() const;
+  void parse_whole_head(std::string_view head);
+  std::size_t refuse(std::string problem, Fault fault = Fault::malformed);
 
   std::unique_ptr<Beast> beast_;
   HttpHead head_;
   bool has_head_ = false;
   bool body_has_begun_ = false;
+  std::optional<LenientChunks> lenient_chunks_;
+  std::string problem_;
   Fault fault_ = Fault::none;
   Framing framing_ = Framing::none;
 };

@@ -17,7 +17,10 @@ std::optional<std::string> accept_websocket(const HttpHead& request) {
 }
 
 std::string websocket_frame(std::string_view text) {
-  return std::string{'\x81', static_cast<char>(text.size())}.append(text);
+  const std::size_t size = text.size();
+  std::string frame{'\x81', static_cast<char>(std::min<std::size_t>(size, 126))};
+  if (size >= 126) frame += {static_cast<char>(size >> 8), static_cast<char>(size)};
+  return frame.append(text);
 }
 
 }  // namespace reloader

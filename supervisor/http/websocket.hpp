@@ -13,7 +13,7 @@ namespace reloader {
 /// The response that accepts a handshake; nothing if the request is not one.
 std::optional<std::string> accept_websocket(const HttpHead& request);
 
-/// `text` must be shorter than 126 bytes.
+/// `text` must be shorter than 64 KiB.
 std::string websocket_frame(std::string_view text);
 
 }  // namespace reloader

@@ -96,6 +96,14 @@ std::string command_line_of(pid_t pid) {
   return read_entry(pid, "cmdline");
 }
 
+std::string environment_of(pid_t pid) {
+  return read_entry(pid, "environ");
+}
+
+uid_t user_of(pid_t pid) {
+  return static_cast<uid_t>(number_after("\nUid:", read_entry(pid, "status")));
+}
+
 std::optional<std::vector<CodeFile>> code_of(pid_t pid) {
   if (is_closed_to_us(pid)) return std::nullopt;
   const std::string executable = target_of(pid, "exe");

@@ -23,6 +23,10 @@ std::string folder_of(pid_t pid);
 /// The arguments, with a NUL after each.
 std::string command_line_of(pid_t pid);
 
+/// The variables that it was started with, in the same form.
+std::string environment_of(pid_t pid);
+uid_t user_of(pid_t pid);
+
 struct CodeFile {
   std::string path;
   bool is_executable;  ///< Else a library.

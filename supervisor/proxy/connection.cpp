@@ -11,6 +11,10 @@ namespace {
 
 using Outlook = Status::Outlook;
 
+constexpr Duration kWaitForNews = 500ms;
+constexpr Duration kFirstProbe = 10ms;
+constexpr Duration kLastProbe = 8s;
+
 std::string_view reason_for(int status) {
   switch (status) {
     case 200: return "OK";
@@ -32,7 +36,15 @@ Connection::Connection(IOLoop& loop, Fd socket, ProxyState& state, Callback on_s
       client_(loop, std::move(socket), [this] { step(); }) {}
 
 void Connection::wake() {
-  if (stage_ == Stage::routing || stage_ == Stage::listening) timer_.call_later(0s, [this] { step(); });
+  if (stage_ == Stage::routing || stage_ == Stage::explaining || stage_ == Stage::listening)
+    timer_.call_later(0s, [this] { step(); });
+}
+
+Traffic Connection::traffic() const {
+  if (stage_ != Stage::routing && stage_ != Stage::explaining && !is_in_flight()) return Traffic::idle;
+  const HttpHead& head = request_.head();
+  if (was_held_ && head.method != "GET" && head.get("origin")) return Traffic::writing;
+  return pages::is_page_load(head) ? Traffic::loading : Traffic::idle;
 }
 
 void Connection::step() {
@@ -43,7 +55,8 @@ void Connection::step() {
       client_.flush();
       more = more || (was_congested && !client_.is_congested());
     }
-  } catch (const std::exception&) {  // No descriptor for the server's side, most likely.
+  } catch (const std::exception& error) {  // No descriptor for the server's side, most likely.
+    state_.log_refusal(std::string("dropped a connection: ") + error.what());
     stage_ = Stage::over;
   }
   if (client_.output_failed()) stage_ = Stage::over;
@@ -55,6 +68,7 @@ bool Connection::advance() {
     case Stage::reading: return read_head();
     case Stage::routing: return route();
     case Stage::forwarding: return forward();
+    case Stage::explaining: return explain_failure();
     case Stage::listening: return listen();
     case Stage::closing: return linger();
     case Stage::over: break;
@@ -68,10 +82,8 @@ bool Connection::read_head() {
   client_.consume(request_.parse_head(client_.input()));
   if (request_.has_head()) {
     stage_ = Stage::routing;
-  } else if (request_.fault() == HttpParser::Fault::too_large) {
-    answer(431, "reloader: the request's head is over the limit of 64 KiB\n");
-  } else if (request_.fault() == HttpParser::Fault::malformed) {
-    answer(400, "reloader: the request is malformed, or its framing is ambiguous\n");
+  } else if (request_.fault() != HttpParser::Fault::none) {
+    refuse_request(request_.fault() == HttpParser::Fault::too_large ? 431 : 400, request_.problem());
   } else if (client_.input_ended()) {
     end_request(false);
   }
@@ -86,61 +98,101 @@ bool Connection::route() {
   } else if (state_.live_reload && head.target.starts_with(pages::kOwnFolder)) {
     serve_own(std::string_view(head.target).substr(0, head.target.find('?')));
   } else if (status.outlook == Outlook::pending) {
-    return wait(state_.ready_timeout, 503);
+    was_held_ = true;
+    if (keep_waiting(state_.ready_timeout)) return false;
+    answer_error(503, waiting_since_ ? "the server was not ready in time"
+                                     : "the limit of 4096 waiting requests is reached");
   } else if (!status.address || (status.outlook == Outlook::failed && pages::is_page_load(head))) {
     answer_failure();
-  } else if (refused_by_ == status.generation) {
-    return wait(100ms, 502);  // News of a crash is probably on its way.
+  } else if (refused_by_ == std::pair(status.generation, *status.address)) {
+    if (keep_waiting(kWaitForNews)) return false;
+    answer_error(502, "the server refused the connection");
   } else {
     stop_waiting();
     if (!exchange_) exchange_.emplace(loop_, client_, request_, [this] { step(); });
-    exchange_->connect(*status.address,
-                       state_.live_reload && names_us() ? std::optional(state_.version) : std::nullopt);
+    routed_to_ = {status.generation, *status.address};
+    exchange_->connect({*status.address, peer_, state_.live_reload,
+                        state_.live_reload && names_us() ? std::optional(state_.version) : std::nullopt});
     stage_ = Stage::forwarding;
   }
   return true;
 }
 
-bool Connection::wait(Duration patience, int status_afterwards) {
+bool Connection::keep_waiting(Duration patience) {
   if (!waiting_since_) {
-    if (state_.waiting >= kMostWaiting) {
-      answer(503, "reloader: the limit of 4096 waiting requests is reached\n");
-      return true;
-    }
+    if (state_.waiting >= kMostWaiting) return false;
     waiting_since_ = loop_.time();
     ++state_.waiting;
   }
-  if (loop_.time() < *waiting_since_ + patience) {
-    timer_.call_at(*waiting_since_ + patience, [this] { step(); });
-    return false;
-  }
-  answer(status_afterwards, status_afterwards == 503 ? "reloader: the server was not ready in time\n"
-                                                     : "reloader: the server refused the connection\n");
+  if (loop_.time() >= *waiting_since_ + patience) return false;
+  timer_.call_at(*waiting_since_ + patience, [this] { step(); });
   return true;
 }
 
 bool Connection::forward() {
   using Outcome = Exchange::Outcome;
   switch (exchange_->pump()) {
-    case Outcome::running: return false;
+    case Outcome::running:
+      // While an answer flows, its own bytes do the probing.
+      if (client_.input_ended() && request_.is_done() &&
+          (!probe_timer_.is_pending() || exchange_->has_begun_to_answer()))
+        probe_client(kFirstProbe);
+      return false;
     case Outcome::done: end_request(true); break;
-    case Outcome::close: end_request(false); break;
-    case Outcome::bad_request: answer(400, "reloader: the request's body is malformed\n"); break;
-    case Outcome::bad_gateway: answer(502, "reloader: the server gave no proper answer\n"); break;
+    case Outcome::close:
+      if (exchange_->has_fault()) state_.log_refusal(exchange_->problem());
+      end_request(false);
+      break;
+    case Outcome::bad_request: refuse_request(400, request_.problem()); break;
+    case Outcome::bad_gateway:
+      problem_ = exchange_->problem();
+      if (exchange_->has_fault()) state_.log_refusal(problem_);
+      exchange_.reset();
+      probe_timer_.cancel();
+      stage_ = Stage::explaining;
+      break;
     case Outcome::refused:
-      refused_by_ = state_.status.generation;
+      probe_timer_.cancel();
+      refused_by_ = routed_to_;
+      state_.on_refused_by_server();
       stage_ = Stage::routing;
       break;
   }
   return true;
 }
 
+/// The request has reached the server, so it is not sent again. If the server has crashed of it, that will be
+/// known in a moment, and a page is the better for showing the output.
+bool Connection::explain_failure() {
+  const bool is_page = pages::is_page_load(request_.head());
+  if (is_page && state_.status.outlook == Outlook::failed) {
+    answer_failure();
+  } else if (is_page && keep_waiting(kWaitForNews)) {
+    return false;
+  } else {
+    answer_error(502, problem_);
+  }
+  return true;
+}
+
+/// A client that has hung up looks like one that has only finished sending, until it is written to. Each
+/// answer starts the same, so there are a few bytes to try that with. After those the server is left to
+/// judge.
+void Connection::probe_client(Duration delay) {
+  probe_timer_.call_later(delay, [this, delay] {
+    if (delay > kLastProbe) return exchange_->half_close();
+    if (!exchange_->has_begun_to_answer()) client_.write_ahead("HTTP/1.");
+    probe_client(3 * delay);
+    if (client_.output_failed()) step();
+  });
+}
+
 bool Connection::listen() {
   // Our script sends nothing but the frame that closes.
   if (client_.input_ended() || !client_.input().empty() || client_.is_congested()) {
     stage_ = Stage::over;
-  } else if (std::exchange(told_version_, state_.version) != state_.version) {
-    client_.write(websocket_frame(state_.version));
+  } else if (std::exchange(told_, state_.message) != state_.message) {
+    client_.write(websocket_frame(state_.message));
   }
   return false;
 }
@@ -161,28 +213,43 @@ bool Connection::linger() {
 void Connection::serve_own(std::string_view path) {
   const HttpHead& head = request_.head();
   if (!names_us())
-    return answer(403, "reloader: this Host is not localhost, an IP address or the configured name\n");
+    return refuse_request(403, "its Host is not localhost, an IP address or the configured name");
   if (path == pages::kScriptPath) return answer(200, pages::script(), "text/javascript");
   const auto acceptance = path == pages::kEventsPath ? accept_websocket(head) : std::nullopt;
   if (!acceptance) return answer(404, "reloader: not found\n");
   if (const auto origin = head.get("origin");
       origin && !origin->ends_with("://" + head.get("host").value_or(""))) {
-    return answer(403, "reloader: this is another site's page\n");
+    return refuse_request(403, "it comes from another site's page");
   }
   client_.write(*acceptance);
   stage_ = Stage::listening;
 }
 
+void Connection::refuse_request(int status, const std::string& problem) {
+  const std::string text = "a request was refused: " + problem;
+  state_.log_refusal(text);
+  answer(status, "reloader: " + text + '\n');
+}
+
 void Connection::answer_failure() {
   const Status& status = state_.status;
   const int code = status.phase == Status::Phase::starting ? 503 : 502;
-  if (!names_us()) return answer(code, "reloader: the server is not running\n");
-  const bool may_see_output = peer_address(client_.fd()).is_loopback();
-  const std::string problem = may_see_output && !status.result.empty() ? status.service + ": " + status.result
-                                                                       : "the server is not running";
-  if (!pages::is_page_load(request_.head())) return answer(code, "reloader: " + printable(problem) + '\n');
-  const std::string tag = state_.live_reload ? pages::script_tag(state_.version, "") : "";
-  answer(code, pages::error_page(problem, may_see_output ? status.output : "", tag), "text/html");
+  const bool may_see_output = names_us() && peer_.is_loopback() && !status.result.empty();
+  answer_error(code, may_see_output ? status.service + ": " + status.result : "the server is not running",
+               may_see_output ? status.output : "", true);
+}
+
+void Connection::answer_error(int status, const std::string& problem, std::string_view output,
+                              bool is_lasting) {
+  using Error = pages::PageFacts::Error;
+  if (!pages::is_page_load(request_.head())) return answer(status, "reloader: " + printable(problem) + '\n');
+  const bool is_from_get = request_.head().method == "GET";
+  const std::string recovery =
+      state_.live_reload && names_us()
+          ? pages::script_tag({state_.version, is_from_get, is_lasting ? Error::lasting : Error::passing}, "")
+      : is_from_get ? R"(<meta http-equiv="refresh" content="2">)"
+                    : "";
+  answer(status, pages::error_page(problem, output, recovery, is_from_get), "text/html");
 }
 
 void Connection::answer(int status, std::string_view body, std::string_view type) {
@@ -201,6 +268,9 @@ void Connection::end_request(bool keep_open) {
   stop_waiting();
   exchange_.reset();
   refused_by_.reset();
+  probe_timer_.cancel();
+  was_held_ = false;
+  has_served_ = true;
   request_ = HttpParser(HttpParser::Kind::request);
   stage_ = keep_open ? Stage::reading : Stage::closing;
   if (!keep_open) client_.end_output();

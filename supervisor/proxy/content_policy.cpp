@@ -31,7 +31,8 @@ void widen(std::vector<Directive>& policy, std::string_view names,
       found->front() = own_name;
     }
     std::erase_if(*found, [](const std::string& source) { return lowercase(source) == "'none'"; });
-    found->push_back(source_for(*found));
+    if (std::string source = source_for(*found); std::ranges::count(*found, source) == 0)
+      found->push_back(std::move(source));
     return;
   }
 }
@@ -47,12 +48,15 @@ std::string allow_live_reload(std::string_view policies, std::string_view host, 
       if (const auto words = split(directive, " \t"); !words.empty())
         policy.emplace_back(words.begin(), words.end());
     }
+    const std::string script = host_can_be_named ? fmt::format("{}{}", host, pages::kScriptPath) : "'self'";
+    widen(policy, "worker-src child-src script-src default-src",
+          [&](const Directive&) { return std::string(script); });
     widen(policy, "script-src-elem script-src default-src", [&](const Directive& directive) {
       // A nonce would switch 'unsafe-inline' off; 'strict-dynamic' accepts nothing else.
       const std::string sources = lowercase(join(directive, " "));
       if (!contains(sources, "'unsafe-inline'") || contains(sources, "'strict-dynamic'"))
         return fmt::format("'nonce-{}'", nonce);
-      return host_can_be_named ? fmt::format("{}{}", host, pages::kScriptPath) : "'self'";
+      return std::string(script);
     });
     widen(policy, "connect-src default-src", [&](const Directive&) {
       return host_can_be_named ? fmt::format("ws://{}{}", host, pages::kEventsPath) : "'self'";

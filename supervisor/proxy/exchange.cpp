@@ -4,6 +4,7 @@
 
 #include "loop/base/text.hpp"
 #include "supervisor/proxy/content_policy.hpp"
+#include "supervisor/proxy/fields.hpp"
 #include "supervisor/proxy/pages.hpp"
 
 namespace reloader {
@@ -29,31 +30,46 @@ void relay(IOStream& from, IOStream& to) {
 
 }  // namespace
 
-void Exchange::connect(const Address& server, std::optional<std::string> version) {
-  version_ = pages::may_be_page_load(request_.head()) ? std::move(version) : std::nullopt;
+void Exchange::connect(const Route& route) {
+  route_ = route;
+  if (!pages::may_be_page_load(request_.head())) route_.version.reset();
+  forwarded_ = head_to_forward();
   response_.reset();
-  server_.emplace(loop_, begin_connect(server), on_progress_);
+  server_.emplace(loop_, begin_connect(route.server), on_progress_);
   // Simple servers expect a small request to arrive in one piece.
   const std::size_t used = first_of_body_.empty() ? request_.parse_body(client_.input()) : 0;
   first_of_body_ += client_.input().substr(0, used);
   client_.consume(used);
   if (request_.fault() != Fault::none) return;
-  server_->write(opening_bytes());
+  server_->write(forwarded_.serialize() + first_of_body_);
   server_->flush();
 }
 
-std::string Exchange::opening_bytes() const {
+std::string Exchange::problem() const {
+  return response_ && response_->fault() != Fault::none
+             ? "the server's answer was refused: " + response_->problem()
+             : "the server closed the connection with no answer";
+}
+
+void Exchange::write_head(const HttpHead& head) {
+  has_begun_to_answer_ = true;
+  client_.write(head.serialize());
+}
+
+HttpHead Exchange::head_to_forward() const {
   HttpHead head = request_.head();
   if (!asks_for_upgrade(head)) {
     head.remove_hop_by_hop();
     head.set("Connection", "close");
   }
-  if (version_ && pages::is_page_load(head)) {
+  add_forwarding_fields(head, route_.client);
+  if (route_.live_reload) drop_date_condition(head);
+  if (route_.version && pages::is_page_load(head)) {
     head.set("Accept-Encoding", "identity");
     head.remove("if-none-match");  // The browser's copy may be from before there was a script.
     head.remove("if-modified-since");
   }
-  return head.serialize() + first_of_body_;
+  return head;
 }
 
 Exchange::Outcome Exchange::pump() {
@@ -102,13 +118,13 @@ std::optional<Exchange::Outcome> Exchange::receive_head() {
         (response_->framing() != Framing::length &&
          is_one_of(head.media_type(), "text/event-stream multipart/x-mixed-replace application/x-ndjson"));
     if (is_tunnel_) {
-      client_.write(head.serialize());
+      write_head(head);
     } else if (head.status < 200) {
-      if (!request.is_http_1_0) client_.write(head.serialize());
+      if (!request.is_http_1_0) write_head(head);
       response_.reset();
-    } else if (version_ && response_->framing() != Framing::none && PageRewriter::applies_to(head)) {
+    } else if (route_.version && response_->framing() != Framing::none && PageRewriter::applies_to(head)) {
       nonce_ = random_token();
-      rewriter_.emplace(head, pages::script_tag(*version_, nonce_),
+      rewriter_.emplace(head, pages::script_tag({*route_.version, request.method == "GET"}, nonce_),
                         request.get("sec-fetch-dest").has_value());
     } else {
       send_head();
@@ -164,6 +180,8 @@ void Exchange::send_head() {
   HttpHead head = response_->head();
   head.is_http_1_0 = false;
   head.remove_hop_by_hop();
+  rewrite_location(head, forwarded_, route_.server);
+  if (route_.live_reload) demand_revalidation(head);
   if (rewriter_ && rewriter_->injects()) {
     rewriter_->adjust(head);
     for (auto& [name, value] : head.fields) {
@@ -175,15 +193,15 @@ void Exchange::send_head() {
   const Framing framing = response_->framing();
   const bool has_length = framing == Framing::none || head.get("content-length");
   const bool has_other_coding = framing == Framing::until_close && head.get("transfer-encoding");
-  passes_framing_ =
-      !rewriter_ && (has_length || has_other_coding || (framing == Framing::chunked && !request.is_http_1_0));
+  passes_framing_ = !rewriter_ && response_->has_proper_framing() &&
+                    (has_length || has_other_coding || (framing == Framing::chunked && !request.is_http_1_0));
   adds_chunks_ = !passes_framing_ && !has_length && !request.is_http_1_0;
   if (!passes_framing_) head.remove("transfer-encoding");
   if (adds_chunks_) head.set("Transfer-Encoding", "chunked");
   keeps_client_ = request.keeps_alive() && !has_other_coding && (has_length || !request.is_http_1_0) &&
                   request_.is_done();
   if (!keeps_client_ || request.is_http_1_0) head.set("Connection", keeps_client_ ? "keep-alive" : "close");
-  client_.write(head.serialize());
+  write_head(head);
   head_is_sent_ = true;
 }
 

@@ -27,17 +27,33 @@ class Exchange {
   Exchange(IOLoop& loop, IOStream& client, HttpParser& request, Callback on_progress)
       : loop_(loop), client_(client), request_(request), on_progress_(std::move(on_progress)) {}
 
-  /// With a `version`, a whole page gets the live-reload script.
-  void connect(const Address& server, std::optional<std::string> version);
+  struct Route {
+    Address server;
+    Address client;
+    bool live_reload;
+    std::optional<std::string> version;  ///< If there is one, a whole page gets the live-reload script.
+  };
+
+  void connect(const Route& route);
 
   /// Moves all that can be moved now.
   Outcome pump();
+
+  /// What was wrong, after bad_gateway or if it has_fault().
+  std::string problem() const;
+  bool has_fault() const { return response_ && response_->fault() != HttpParser::Fault::none; }
+  bool has_begun_to_answer() const { return has_begun_to_answer_; }
+  /// Tells the server that the client will send no more.
+  void half_close() {
+    if (server_) server_->end_output();
+  }
 
   /// Whether a restart should wait for it.
   bool is_in_flight() const { return server_ && !is_open_ended_; }
 
  private:
-  std::string opening_bytes() const;
+  HttpHead head_to_forward() const;
+  void write_head(const HttpHead& head);
   bool send_body();
   std::optional<Outcome> receive_head();
   Outcome receive_body();
@@ -50,7 +66,9 @@ class Exchange {
   IOStream& client_;
   HttpParser& request_;
   Callback on_progress_;
-  std::optional<std::string> version_;
+  Route route_{};
+  HttpHead forwarded_;
+  bool has_begun_to_answer_ = false;
   std::string nonce_;
   std::string first_of_body_;  ///< Kept until the server has taken a byte.
   std::optional<IOStream> server_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "loop/base/text.hpp"
 #include "supervisor/http/markup.hpp"
@@ -22,65 +23,39 @@ bool is_page_load(const HttpHead& request) {
          may_be_page_load(request);
 }
 
-std::string script_tag(std::string_view version, std::string_view nonce) {
-  return fmt::format(R"(<script src="{}" nonce="{}" data-version="{}"></script>)", kScriptPath, nonce,
-                     version);
+std::string script_tag(const PageFacts& page, std::string_view nonce) {
+  constexpr std::array kErrors{"", R"( data-error="lasting")", R"( data-error="passing")"};
+  return fmt::format(R"(<script src="{}" nonce="{}" data-version="{}" data-method="{}"{}></script>)",
+                     kScriptPath, nonce, page.version, page.is_from_get ? "GET" : "other",
+                     kErrors.at(static_cast<std::size_t>(page.error)));
 }
 
 std::string_view script() {
-  // A WebSocket, because a held HTTP request for each tab would use up the browser's six connections.
-  return R"js((() => {
-  if (window.__reloader) return;
-  window.__reloader = true;
-  const script = document.currentScript;
-  let [page, styles] = script.dataset.version.split(" ");
-  script.remove();
-
-  const swapStyles = () => {
-    const links = [...document.querySelectorAll('link[rel~="stylesheet"][href]:not([data-replaced])')]
-      .filter((link) => new URL(link.href).origin === location.origin);
-    if (links.length === 0) location.reload();
-    for (const old of links) {
-      const link = old.cloneNode();
-      const url = new URL(old.href);
-      url.searchParams.set("reloader", page + "." + styles);
-      link.href = url;
-      link.removeAttribute("integrity");
-      link.onload = link.onerror = () => old.remove();
-      old.dataset.replaced = "";
-      old.after(link);
-    }
-  };
-
-  const connect = () => {
-    const socket = new WebSocket(location.origin.replace("http", "ws") + "/__reloader/events");
-    socket.onmessage = ({ data }) => {
-      const [newPage, newStyles] = data.split(" ");
-      if (newPage !== page) {
-        page = newPage;
-        location.reload();
-      } else if (newStyles !== styles) {
-        styles = newStyles;
-        swapStyles();
-      }
-    };
-    socket.onclose = () => setTimeout(connect, 1000);
-  };
-  connect();
-})();
-)js";
+  return
+#include "live.js.inc"
+      ;
 }
 
-std::string error_page(std::string_view problem, std::string_view output, std::string_view tag) {
+std::string error_page(std::string_view problem, std::string_view output, std::string_view head,
+                       bool is_from_get) {
+  // A reversed column starts out scrolled to its end, with no script.
+  constexpr std::string_view style =
+      ":root{color-scheme:light dark}"
+      "body{font:16px/1.4 "
+      "system-ui;margin:0;padding:1.25rem;box-sizing:border-box;height:100dvh;display:flex;flex-direction:"
+      "column;gap:1rem}"
+      "h1{font-size:1.2rem;margin:0;color:#d33;overflow-wrap:anywhere}"
+      "main{display:flex;flex-direction:column-reverse;overflow:auto;background:#8881;border-radius:.4rem}"
+      "pre{font:13px/1.45 ui-monospace,monospace;margin:.9rem;white-space:pre-wrap;overflow-wrap:anywhere}"
+      "p{margin:0;opacity:.7}";
+  const std::string shown(trim(escape_markup(output)));
   return fmt::format(
-      "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">{2}<title>reloader: {0}</title>\n"
-      "<style>:root{{color-scheme:light dark}} body{{font:16px system-ui;margin:2rem}} "
-      "h1{{font-size:1.3rem;color:#d33}} "
-      "pre{{white-space:pre-wrap}}</style></head>\n"
-      "<body><h1>{0}</h1>\n<pre>{1}</pre>\n<p>This page reloads by itself once that is "
-      "fixed.</p></body></html>\n",
-      escape_markup(problem), escape_markup(output),
-      tag.empty() ? R"(<meta http-equiv="refresh" content="2">)" : tag);
+      "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">{2}"
+      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\"><title>reloader: {0}</title>\n"
+      "<style>{3}</style></head>\n<body><h1>{0}</h1>\n{1}<p>{4}</p></body></html>\n",
+      escape_markup(problem), shown.empty() ? "" : "<main><pre>" + shown + "</pre></main>\n", head, style,
+      is_from_get ? "This page reloads by itself once that is fixed."
+                  : "This page came from a form, so it will not be loaded again by itself.");
 }
 
 }  // namespace reloader::pages

@@ -17,11 +17,23 @@ bool may_be_page_load(const HttpHead& request);
 /// Whether it asks for HTML, as a browser that loads a page does.
 bool is_page_load(const HttpHead& request);
 
-/// `version` is that of the page, as the events socket will spell it.
-std::string script_tag(std::string_view version, std::string_view nonce);
+/// What the script is told of the page that it is in.
+struct PageFacts {
+  enum class Error {
+    none,
+    lasting,  ///< It ends with a restart.
+    passing,
+  };
+  std::string_view version;  ///< As the events socket will spell it.
+  bool is_from_get;
+  Error error = Error::none;
+};
+
+std::string script_tag(const PageFacts& page, std::string_view nonce);
 std::string_view script();
 
-/// Both texts are escaped. With no `tag` the page refreshes itself.
-std::string error_page(std::string_view problem, std::string_view output, std::string_view tag);
+/// Both texts are escaped. `head` is what makes the page recover: the script, or a refresh.
+std::string error_page(std::string_view problem, std::string_view output, std::string_view head,
+                       bool is_from_get);
 
 }  // namespace reloader::pages

@@ -12,9 +12,15 @@ namespace reloader {
 /// A front door that stays open while the server behind it restarts. It follows one service's events.
 class Proxy : Immovable {
  public:
-  Proxy(IOLoop& loop, HeldPort port, const ServiceSettings& settings);
+  Proxy(IOLoop& loop, HeldPort port);
 
-  void configure(const ServiceSettings& settings);
+  /// Both are called from the loop.
+  struct Handlers {
+    Notifier notify;
+    Callback on_refused_by_server;
+  };
+
+  void configure(const ServiceSettings& settings, Handlers handlers);
   const HeldPort& port() const { return port_; }
 
   void observe(const Event& event);
@@ -28,7 +34,11 @@ class Proxy : Immovable {
  private:
   void accept(Fd socket);
   void on_status(const Status& status);
+  void show_assets(const std::vector<std::string>& paths, std::string_view cause);
   void publish_version();
+  void update_message();
+  bool has_room();
+  void log_refusal(const std::string& text);
   bool has_requests_in_flight() const;
 
   IOLoop& loop_;
@@ -37,9 +47,18 @@ class Proxy : Immovable {
   ProxyState state_;
   std::string instance_;
   int page_version_ = 0;
-  int style_version_ = 0;
+  int asset_version_ = 0;
+  std::string assets_;  ///< The cause of the last swap, and the names of its files.
+  /// If nothing but stylesheets and images has changed since what pages show, those.
+  std::optional<std::vector<std::string>> unshown_assets_;
+  Handlers handlers_;
+  std::string last_refusal_;
+  TimePoint refused_at_;
+  Timer message_timer_{loop_};
+  Timer refused_timer_{loop_};
   /// What a page load would show: a generation, or a failure.
   std::optional<std::size_t> shown_;
+  bool shows_failure_ = false;
   Callback on_drained_;
   Timer drain_timer_{loop_};
   std::list<std::optional<Connection>> connections_;

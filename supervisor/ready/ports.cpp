@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <set>
 #include <system_error>
 
 #include "supervisor/process/procfs.hpp"
@@ -12,8 +11,6 @@
 
 namespace reloader {
 namespace {
-
-constexpr std::uint16_t kNodeInspectorPort = 9229;
 
 bool answers_for(const Address& listening, const Endpoint& endpoint) {
   if (listening.port != endpoint.port) return false;
@@ -24,24 +21,9 @@ bool answers_for(const Address& listening, const Endpoint& endpoint) {
 
 }  // namespace
 
-std::vector<Address> addresses_of(const std::vector<pid_t>& processes) {
-  std::set<std::uint64_t> inodes;
-  for (const pid_t pid : processes) {
-    if (const auto sockets = procfs::sockets_of(pid)) inodes.insert(sockets->begin(), sockets->end());
-  }
-  std::vector<Address> addresses;
-  if (inodes.empty()) return addresses;
-  for (const Listener& listener : all_listeners()) {
-    if (inodes.contains(listener.inode)) addresses.push_back(listener.address);
-  }
-  std::ranges::stable_sort(addresses, {}, &Address::port);
-  return addresses;
-}
-
 std::optional<Address> find_address(const std::vector<Address>& listening, const Endpoint& endpoint) {
-  const auto found = std::ranges::find_if(listening, [&](const Address& address) {
-    return endpoint.port == 0 ? address.port != kNodeInspectorPort : answers_for(address, endpoint);
-  });
+  const auto found =
+      std::ranges::find_if(listening, [&](const Address& address) { return answers_for(address, endpoint); });
   return found == listening.end() ? std::nullopt : std::optional(found->reachable());
 }
 

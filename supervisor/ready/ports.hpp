@@ -10,9 +10,6 @@
 
 namespace reloader {
 
-/// Where these processes listen, the likeliest main port first.
-std::vector<Address> addresses_of(const std::vector<pid_t>& processes);
-
 /// The first of `listening` that a connection to `endpoint` is meant for. A loopback name or no name means
 /// any local address.
 std::optional<Address> find_address(const std::vector<Address>& listening, const Endpoint& endpoint);

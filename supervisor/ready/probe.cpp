@@ -41,10 +41,12 @@ Probe::Probe(IOLoop& loop, Options options)
 }
 
 void Probe::prepare(Environment& environment) {
+  const auto port =
+      environment.contains("PORT") ? parse_number<std::uint16_t>(environment.at("PORT")) : std::nullopt;
+  ports_.set_variable(port != 0 ? port : std::nullopt);
   if (!std::holds_alternative<ready::Notify>(options_.spec)) return;
-  notifications_.emplace(loop_, "reloader-notify-", [this](std::string_view message) {
-    if (std::ranges::count(split(message, "\n"), "READY=1") > 0) pass();
-  });
+  notifications_.emplace(loop_, "reloader-notify-",
+                         [this](std::string_view message) { on_notification(message); });
   environment["NOTIFY_SOCKET"] = '@' + notifications_->name();
 }
 
@@ -71,6 +73,35 @@ void Probe::on_output(std::string_view bytes) {
   recent_output_.erase(0, recent_output_.size() - std::min(recent_output_.size(), log->text.size()));
 }
 
+bool Probe::expect_reload() {
+  if (!notifications_ || !reported_) return false;
+  passed_ = reported_ = false;
+  alive_.call_later(1s, [this] { pass(); });  // It will say RELOADING=1 in a moment, if it ever does.
+  return true;
+}
+
+void Probe::on_notification(std::string_view message) {
+  for (const std::string_view line : split(message, "\n")) {
+    if (line == "READY=1") pass();
+    if (line != "RELOADING=1") continue;
+    passed_ = false;
+    last_result_ = "it has not sent READY=1 since RELOADING=1";
+    alive_.cancel();
+    reported_ = false;
+    if (running_) options_.on_unready();
+  }
+}
+
+void Probe::report(bool is_ready, const std::optional<Address>& address) {
+  const bool was_ready = std::exchange(reported_, is_ready);
+  const bool has_moved = std::exchange(reported_address_, address) != address && port_matters();
+  if (is_ready && (has_moved || !was_ready)) options_.on_ready(address);
+  if (was_ready && !is_ready) {
+    started_ = loop_.time();
+    options_.on_unready();
+  }
+}
+
 void Probe::pass() {
   if (std::exchange(passed_, true)) return;
   last_result_ = "it listens on no port for the proxy to forward to";
@@ -78,12 +109,13 @@ void Probe::pass() {
 }
 
 void Probe::look() {
-  const std::vector<Address> listening = addresses_of(options_.processes());
+  ports_.look(options_.processes(), loop_.time());
+  const std::vector<Address>& listening = ports_.listening();
   if (unproven_socket_) look_at_held_socket(listening);
 
   // A held socket accepts connections whether or not the child does.
   const Endpoint wanted = endpoint_of(options_.spec);
-  std::optional<Address> address = find_address(listening, wanted);
+  std::optional<Address> address = wanted.port != 0 ? find_address(listening, wanted) : ports_.main();
   if (wanted.port == 0 && !options_.held_sockets.empty())
     address = local_address(options_.held_sockets.front()).reachable();
   const bool is_unproven =
@@ -94,19 +126,21 @@ void Probe::look() {
   if (const auto* http = std::get_if<ready::Http>(&options_.spec); http != nullptr && address && !passed_) {
     fetch(*address, http->url);
   } else if (std::holds_alternative<ready::Port>(options_.spec)) {
-    passed_ = passed_ || (address && !is_unproven);
+    passed_ = address && !is_unproven;
   }
 
   const bool is_ready = passed_ && (address || !options_.for_proxy);
   const bool awaits_signal =
       !passed_ && wanted.port == 0 && !std::holds_alternative<ready::Port>(options_.spec);
+  const Duration elapsed = loop_.time() - started_;
   if ((!is_ready && !awaits_signal) || (unproven_socket_ && !warned_)) {
-    const Duration elapsed = loop_.time() - started_;
     const Duration longest = options_.for_proxy && elapsed < 30s ? Duration(3ms) : Duration(5s);
     next_look_.call_later(std::clamp<Duration>(elapsed / 20, request_ ? 3ms : 1ms, longest),
                           [this] { look(); });
+  } else if (is_ready && port_matters()) {  // A better port may open yet, and this one may close.
+    next_look_.call_later(std::clamp<Duration>(elapsed / 4, 20ms, 5s), [this] { look(); });
   }
-  if (is_ready && !std::exchange(reported_, true)) options_.on_ready(address);
+  report(is_ready, address);
 }
 
 void Probe::look_at_held_socket(const std::vector<Address>& listening) {

@@ -6,6 +6,7 @@
 
 #include "supervisor/http/get.hpp"
 #include "supervisor/process/environment.hpp"
+#include "supervisor/ready/child_ports.hpp"
 #include "supervisor/ready/notify_socket.hpp"
 #include "supervisor/ready_spec.hpp"
 
@@ -20,7 +21,10 @@ class Probe : Immovable {
     /// Requests are waiting: there must be a port, and it should be found without delay.
     bool for_proxy;
     std::function<std::vector<pid_t>()> processes;
+    PortHints hints;
+    /// Called again if the address changes, or after on_unready.
     std::function<void(const std::optional<Address>&)> on_ready;
+    Callback on_unready;  ///< Its port has closed, or it is reloading.
     std::function<void(const std::string&)> on_warning;
   };
 
@@ -31,6 +35,15 @@ class Probe : Immovable {
   void start();
   void stop();
   void on_output(std::string_view bytes);
+  /// The child has been sent the reload signal. True if it now counts as not ready, of which no call tells.
+  bool expect_reload();
+  /// For someone who doubts that it still listens where it did.
+  void look_again() {
+    if (running_ && reported_) look();
+  }
+
+  ChildPorts& ports() { return ports_; }
+  const ChildPorts& ports() const { return ports_; }
 
   /// What is still missing, for a report.
   const std::string& last_result() const { return last_result_; }
@@ -39,7 +52,12 @@ class Probe : Immovable {
   void look();
   void look_at_held_socket(const std::vector<Address>& listening);
   void fetch(const Address& address, const Url& url);
+  bool port_matters() const {
+    return options_.for_proxy || std::holds_alternative<ready::Port>(options_.spec);
+  }
   void pass();
+  void on_notification(std::string_view message);
+  void report(bool is_ready, const std::optional<Address>& address);
 
   IOLoop& loop_;
   Options options_;
@@ -47,6 +65,8 @@ class Probe : Immovable {
   bool running_ = false;
   bool passed_ = false;  ///< The spec's own condition has been met.
   bool reported_ = false;
+  std::optional<Address> reported_address_;
+  ChildPorts ports_{options_.hints};
   std::string last_result_;
   std::string recent_output_;
   std::optional<int> unproven_socket_;  ///< A held socket that the child has yet to accept from.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
 #include "supervisor/access/file_kinds.hpp"
@@ -17,7 +19,12 @@ constexpr std::size_t kLongestVariable = 100'000;  // execve refuses a string of
 void ChangedPaths::add(const std::string& path) {
   if (!seen_.insert(std::hash<std::string>()(path)).second) return;
   if (first_.size() < kMostListed) first_.push_back(path);
-  all_stylesheets_ = all_stylesheets_ && is_stylesheet(path);
+}
+
+std::vector<std::string> ChangedPaths::assets() const {
+  const bool are_all =
+      !has_other_cause_ && seen_.size() == first_.size() && std::ranges::all_of(first_, is_swappable);
+  return are_all ? first_ : std::vector<std::string>();
 }
 
 std::string ChangedPaths::describe(const std::string& root) const {

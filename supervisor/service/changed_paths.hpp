@@ -18,12 +18,15 @@ class ChangedPaths {
   std::vector<std::string> shortened(const std::string& folder) const;
   /// The value of RELOADER_CHANGED for a command that runs in `folder`.
   std::string as_variable(const std::string& folder) const;
-  bool are_all_stylesheets() const { return all_stylesheets_; }
+  /// The paths, if all are stylesheets and images; else none.
+  std::vector<std::string> assets() const;
+  /// Something that is no file has changed.
+  void add_other_cause() { has_other_cause_ = true; }
 
  private:
   std::vector<std::string> first_;
   std::unordered_set<std::size_t> seen_;
-  bool all_stylesheets_ = true;
+  bool has_other_cause_ = false;
 };
 
 }  // namespace reloader

@@ -2,11 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "loop/base/text.hpp"
+#include "supervisor/process/procfs.hpp"
+#include "supervisor/ready/own_reloader.hpp"
+
 namespace reloader {
 
 using Level = event::Notice::Level;
 
-Generation::Generation(Host& host, const ServiceSettings& settings, JobSpec spec, Handlers handlers)
+Generation::Generation(Host& host, const ServiceSettings& settings, JobSpec spec, const PortHints& hints,
+                       Handlers handlers)
     : host_(host),
       settings_(settings),
       handlers_(std::move(handlers)),
@@ -15,12 +20,18 @@ Generation::Generation(Host& host, const ServiceSettings& settings, JobSpec spec
               .held_sockets = spec.sockets,
               .for_proxy = settings.child.proxy.has_value(),
               .processes = [this] { return job_.processes(); },
+              .hints = hints,
               .on_ready =
                   [this](const std::optional<Address>& address) {
                     address_ = address;
                     late_ = false;
                     ready_timeout_.cancel();
                     handlers_.on_ready();
+                  },
+              .on_unready =
+                  [this] {
+                    await_ready();
+                    handlers_.on_unready();
                   },
               .on_warning = [this](const std::string& text) { handlers_.notify(Level::warning, text); }}),
       job_(host, with_probe(std::move(spec)), job_handlers()) {}
@@ -41,10 +52,8 @@ Job::Handlers Generation::job_handlers() {
             pid_ = pid;
             if (!stopping_) {
               probe_.start();
-              ready_timeout_.call_later(settings_.ready_timeout, [this] {
-                late_ = true;
-                handlers_.on_late();
-              });
+              await_ready();
+              look_for_own_reloader(100ms);
             }
             handlers_.on_started();
           },
@@ -57,6 +66,26 @@ Job::Handlers Generation::job_handlers() {
             end_if_over();
           },
   };
+}
+
+void Generation::await_ready() {
+  ready_timeout_.call_later(settings_.ready_timeout, [this] {
+    late_ = true;
+    handlers_.on_late();
+  });
+}
+
+/// It may lie behind npm or a script, which take their time.
+void Generation::look_for_own_reloader(Duration delay) {
+  own_reloader_timer_.call_later(delay, [this, delay] {
+    for (const pid_t pid : job_.processes()) {
+      const std::string line = procfs::command_line_of(pid);
+      own_reloader_ = advice_on_own_reloader(split(line, {"\0 ", 2}), procfs::environment_of(pid),
+                                             settings_.is_narrowed());
+      if (own_reloader_) return handlers_.on_own_reloader();
+    }
+    if (delay < 5s) look_for_own_reloader(2 * delay);
+  });
 }
 
 void Generation::run_hook(const JobSpec& spec, Task::Leftovers leftovers, Callback done) {

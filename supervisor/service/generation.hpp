@@ -15,13 +15,16 @@ class Generation : Immovable {
   struct Handlers {
     Callback on_started;
     Callback on_ready;
+    Callback on_unready;
     Callback on_late;  ///< Not ready after `ready_timeout`. It may still become so.
     std::function<void(const ExitStatus&)> on_exited;
+    Callback on_own_reloader;
     Callback on_gone;
     Notifier notify;
   };
 
-  Generation(Host& host, const ServiceSettings& settings, JobSpec spec, Handlers handlers);
+  Generation(Host& host, const ServiceSettings& settings, JobSpec spec, const PortHints& hints,
+             Handlers handlers);
 
   /// Runs the before-reload hook, for the stop timeout at most, and then calls `done`.
   void run_hook(const JobSpec& spec, Task::Leftovers leftovers, Callback done);
@@ -29,6 +32,10 @@ class Generation : Immovable {
   void kill();
   void signal(int signal) { job_.signal_command(signal); }
 
+  Probe& probe() { return probe_; }
+  const ChildPorts& ports() const { return probe_.ports(); }
+  /// What to change, if the child has been seen to have a reloader of its own.
+  const std::optional<std::string>& own_reloader() const { return own_reloader_; }
   const Job& job() const { return job_; }
   std::optional<pid_t> pid() const { return job_.status() ? std::nullopt : pid_; }
   const std::optional<Address>& address() const { return address_; }
@@ -39,6 +46,8 @@ class Generation : Immovable {
  private:
   JobSpec with_probe(JobSpec spec);
   Job::Handlers job_handlers();
+  void await_ready();
+  void look_for_own_reloader(Duration delay);
   void end_if_over();
 
   Host& host_;
@@ -51,6 +60,8 @@ class Generation : Immovable {
   bool stopping_ = false;
   bool job_is_gone_ = false;
   Timer ready_timeout_{host_.loop};
+  std::optional<std::string> own_reloader_;
+  Timer own_reloader_timer_{host_.loop};
   Timer hook_timeout_{host_.loop};
   std::optional<Task> hook_;
   Probe probe_;

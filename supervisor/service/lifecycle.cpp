@@ -58,6 +58,10 @@ class Step {
       state_.child = Child::ready;
   }
 
+  void record(const input::Unready& unready) {
+    if (is(unready.generation, Child::ready) && !state_.exit) state_.child = Child::starting;
+  }
+
   void record(const input::Prepared& prepared) {
     if (is(prepared.generation, Child::preparing)) stop_child();
   }

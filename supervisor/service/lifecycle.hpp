@@ -44,6 +44,10 @@ struct BuildEnded {
 struct Ready {
   int generation;
 };
+/// It has closed its port, or says that it is reloading.
+struct Unready {
+  int generation;
+};
 struct Prepared {
   int generation;
 };
@@ -61,9 +65,10 @@ struct RetryDue {
 };
 }  // namespace input
 
-using Input = std::variant<input::Start, input::Stop, input::Changed, input::Release, input::RulesChanged,
-                           input::Calmer, input::Turn, input::Check, input::Checked, input::BuildEnded,
-                           input::Ready, input::Prepared, input::Exited, input::Gone, input::RetryDue>;
+using Input =
+    std::variant<input::Start, input::Stop, input::Changed, input::Release, input::RulesChanged,
+                 input::Calmer, input::Turn, input::Check, input::Checked, input::BuildEnded, input::Ready,
+                 input::Unready, input::Prepared, input::Exited, input::Gone, input::RetryDue>;
 
 namespace action {
 /// Answered by BuildEnded.

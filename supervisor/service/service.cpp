@@ -2,7 +2,6 @@
 
 #include "loop/base/path.hpp"
 #include "supervisor/access/declared_inputs.hpp"
-#include "supervisor/ready/ports.hpp"
 
 namespace reloader {
 namespace action = lifecycle::action;
@@ -55,11 +54,21 @@ void Service::kill() {
 
 void Service::restart(const std::string& cause, bool with_build) {
   reporter_.set_cause(cause);
+  changed_.add_other_cause();
   feed_->observe(Feed::Step::restart_requested);
   Demand demand{Effect::restart};
   if (with_build && (settings_.child.build || state_.is_building()))
     demand.add(Steps{.tasks = {}, .build = true});
   post(input::Changed{demand, with_build});
+}
+
+void Service::check() {
+  look_at_ports();
+  post(input::Check{});
+}
+
+void Service::look_at_ports() {
+  if (child_) child_->probe().look_again();
 }
 
 void Service::post(lifecycle::Input input) {
@@ -158,17 +167,22 @@ void Service::perform(action::Spawn /*action*/) {
   if (!surroundings_.is_smoke && !settings_.child.proxy &&
       !std::holds_alternative<ready::Log>(settings_.child.ready))
     spec.capture = label_;
-  const auto on_started = [this] {
-    reporter_.emit(event::Started{*child_->pid(), settings_.child.command.text(), has_been_ready()});
+  const auto on_started = [this, assets = changed_.assets()] {
+    reporter_.emit(event::Started{*child_->pid(), settings_.child.command.text(), has_been_ready(), assets});
     publish_status();
   };
   child_ = std::make_unique<Generation>(
-      surroundings_.host, settings_, std::move(spec),
+      surroundings_.host, settings_, std::move(spec), port_hints_,
       Generation::Handlers{
           .on_started = on_started,
           .on_ready = [this] { on_child_ready(); },
+          .on_unready = [this] { post(input::Unready{state_.generation}); },
           .on_late = [this] { on_child_late(); },
           .on_exited = [this](const ExitStatus& status) { on_child_exited(status); },
+          .on_own_reloader =
+              [this] {
+                if (!surroundings_.is_smoke) reporter_.tell_own_reloader(*child_);
+              },
           .on_gone = [this] { on_child_gone(); },
           .notify = [this](Level level, const std::string& text) { reporter_.notify(level, text); },
       });
@@ -209,8 +223,8 @@ void Service::perform(action::SignalChild /*action*/) {
   const int signal = settings_.reload_signal.value_or(SIGHUP);
   feed_->observe(Feed::Step::signalling);
   if (child_) child_->signal(signal);
-  changed_ = {};
-  reporter_.tell_signalled(signal);
+  if (child_ && child_->probe().expect_reload()) inputs_.emplace_back(input::Unready{state_.generation});
+  reporter_.tell_signalled(signal, std::exchange(changed_, {}).assets());
 }
 
 void Service::perform(action::KeepChild /*action*/) {
@@ -221,7 +235,7 @@ void Service::perform(action::KeepChild /*action*/) {
 
 void Service::perform(action::Refresh /*action*/) {
   reporter_.announce(Announced::refresh);
-  reporter_.emit(event::Refreshed{std::exchange(changed_, {}).are_all_stylesheets()});
+  reporter_.emit(event::Refreshed{std::exchange(changed_, {}).assets()});
 }
 
 void Service::perform(action::ReportExit action) {
@@ -262,7 +276,8 @@ void Service::on_child_late() {
 
 void Service::on_child_exited(const ExitStatus& status) {
   if (told_to_stop_) return;
-  const bool port_stays_open = status.succeeded() && !addresses_of(child_->job().processes()).empty();
+  if (status.succeeded()) child_->probe().ports().look(child_->job().processes(), loop_.time());
+  const bool port_stays_open = status.succeeded() && !child_->ports().listening().empty();
   const bool is_obstructed =
       !surroundings_.is_smoke && !status.start_error.empty() && find_obstacle(settings_.child);
   post(input::Exited{state_.generation, status, port_stays_open, is_obstructed});
@@ -270,6 +285,7 @@ void Service::on_child_exited(const ExitStatus& status) {
 
 void Service::on_child_gone() {
   reporter_.tell_gone(*child_, told_to_stop_);
+  port_hints_ = child_->ports().hints_for_next();
   child_.reset();
   feed_->observe(Feed::Step::gone);
   post(input::Gone{state_.generation});

@@ -45,7 +45,9 @@ class Service : Immovable {
   void kill();
   void restart(const std::string& cause, bool with_build);
   /// Acts at once on the changes so far. The status says when none is left to be looked at.
-  void check() { post(lifecycle::input::Check{}); }
+  void check();
+  /// Makes sure that the child still listens where it did.
+  void look_at_ports();
 
   const ServiceSettings& settings() const { return settings_; }
   const Status& status() const { return reporter_.status(); }
@@ -96,6 +98,7 @@ class Service : Immovable {
   StatusReporter reporter_{settings_, state_, surroundings_.emit};
   ChangedPaths changed_;  ///< Since the child last started or was signalled.
   std::string deferred_path_;
+  PortHints port_hints_;
   bool told_to_stop_ = false;
   TimePoint build_started_;
 

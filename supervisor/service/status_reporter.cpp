@@ -47,7 +47,8 @@ void StatusReporter::tell_build_end(const Task::Result& result, Duration elapsed
 void StatusReporter::tell_ready(const Generation& child, Duration elapsed,
                                 const std::optional<std::string>& outdated) {
   has_been_ready_ = true;
-  emit(event::Ready{child.address(), elapsed});
+  emit(event::Ready{child.address(), !child.address() || child.ports().may_speak_http(child.address()->port),
+                    elapsed});
   if (state_.build == Build::failed) {
     notify(Level::warning, "the build has failed, so that is old code");
   } else {
@@ -58,9 +59,17 @@ void StatusReporter::tell_ready(const Generation& child, Duration elapsed,
 
 void StatusReporter::tell_late(const Generation& child) {
   const std::string problem =
-      fmt::format("not ready after {}: {}", format_duration(settings_.ready_timeout), child.last_probe());
+      fmt::format("not ready after {}: {}", format_duration(settings_.ready_timeout),
+                  child.own_reloader() ? "it may have crashed unseen, since " + *child.own_reloader()
+                                       : child.last_probe());
   if (state_.build != Build::failed) set_result(problem, child.job().output());
-  emit(event::NotReady{problem, settings_.child.ready != ReadySpec() || settings_.child.proxy});
+  emit(event::NotReady{
+      problem, settings_.child.ready != ReadySpec() || settings_.child.proxy || child.own_reloader()});
+}
+
+void StatusReporter::tell_own_reloader(const Generation& child) {
+  if (std::exchange(own_reloader_, child.own_reloader()) != child.own_reloader())
+    notify(Level::warning, *own_reloader_);
 }
 
 void StatusReporter::tell_exit(const Generation& child, const ExitStatus& status) {
@@ -78,10 +87,10 @@ void StatusReporter::tell_gone(const Generation& child, bool was_stopped) {
   notify(Level::error, result_ + "; waiting for a change");
 }
 
-void StatusReporter::tell_signalled(int signal) {
+void StatusReporter::tell_signalled(int signal, std::vector<std::string> assets) {
   set_result("sent " + signal_name(signal));
   notify(Level::info, result_);
-  emit(event::Refreshed{false});
+  emit(event::Refreshed{std::move(assets)});
 }
 
 void StatusReporter::publish(const Facts& facts) {

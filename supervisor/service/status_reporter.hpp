@@ -30,9 +30,10 @@ class StatusReporter {
   void tell_build_end(const Task::Result& result, Duration elapsed, bool old_code_runs);
   void tell_ready(const Generation& child, Duration elapsed, const std::optional<std::string>& outdated);
   void tell_late(const Generation& child);
+  void tell_own_reloader(const Generation& child);
   void tell_exit(const Generation& child, const ExitStatus& status);
   void tell_gone(const Generation& child, bool was_stopped);
-  void tell_signalled(int signal);
+  void tell_signalled(int signal, std::vector<std::string> assets);
   bool has_been_ready() const { return has_been_ready_; }
 
   struct Facts {
@@ -55,6 +56,7 @@ class StatusReporter {
   std::string result_;
   std::string output_;
   std::optional<std::string> obstacle_;
+  std::optional<std::string> own_reloader_;
   bool has_been_ready_ = false;
   Status status_;
 };

@@ -1,28 +1,43 @@
 #include "supervisor/terminal/escapes.hpp"
 
 #include <algorithm>
-#include <cctype>
+#include <utility>
 
 namespace reloader {
 namespace {
 
-/// The length of the colour or cursor sequence that `text` starts with, or 0.
-std::size_t escape_sequence_length(std::string_view text) {
-  if (!text.starts_with("\x1b[")) return 0;
-  const std::size_t last = text.find_first_not_of("0123456789;:?", 2);
-  return last != std::string_view::npos && std::isalpha(static_cast<unsigned char>(text[last])) != 0
-             ? last + 1
-             : 0;
+/// The length of the ECMA-48 sequence that `text` starts with. One that is cut off ends with its line.
+std::size_t length_of_sequence(std::string_view text) {
+  const auto end_of_range = [&](std::size_t at, char low, char high) {
+    while (at < text.size() && text[at] >= low && text[at] <= high) ++at;
+    return std::min(at + 1, text.size());
+  };
+  if (text.starts_with("\x1b[")) return end_of_range(2, ' ', '?');
+  if (text.size() < 2 || std::string_view("]PX^_").find(text[1]) == std::string_view::npos)
+    return end_of_range(1, ' ', '/');
+  const std::size_t end = std::min(text.find_first_of("\a\x1b\n", 2), text.size());
+  return end +
+         (text.substr(end).starts_with('\a') ? 1 : 0);  // The other terminator is a sequence of its own.
 }
 
 }  // namespace
 
-std::string without_colour(std::string_view text) {
+std::string plain_text(std::string_view output) {
   std::string plain;
-  while (!text.empty()) {
-    const std::size_t sequence = escape_sequence_length(text);
-    if (sequence == 0) plain += text.front();
-    text.remove_prefix(std::max<std::size_t>(sequence, 1));
+  std::size_t line_start = 0;
+  bool has_returned = false;
+  while (!output.empty()) {
+    const char c = output.front();
+    output.remove_prefix(c == '\x1b' ? length_of_sequence(output) : 1);
+    if (c == '\r') {
+      has_returned = true;
+    } else if (c == '\b') {
+      if (plain.size() > line_start) plain.pop_back();
+    } else if (c != '\x1b') {
+      if (std::exchange(has_returned, false) && c != '\n') plain.erase(line_start);
+      plain += c;
+      if (c == '\n') line_start = plain.size();
+    }
   }
   return plain;
 }

@@ -27,15 +27,15 @@ FILES = """
 def compare(project: Project, what: str, command: str, rounds: int, most: float) -> None:
     """Runs `command` as a build, by turns with and without the library."""
     times: dict[str, list[float]] = {"without": [], "with": []}
-    options = {"without": ["--no-preload"], "with": []}
+    options: dict[str, list[str]] = {"without": ["--no-preload"], "with": []}
     # Arguments that differ keep the two from being taken for the same service.
     runs = {name: project.spawn(*JSON_RUN, *options[name], "--build", command, "--", CHILD, name) for name in times}
     for run in runs.values():
-        run.events.next(lambda event: event["event"] == "started", "the first start", 300)
+        run.event("started", deadline=300)
     for _ in range(rounds):
         for name, run in runs.items():
             run.send(signal.SIGUSR1)
-            built = run.events.next(lambda event: event["event"] == "build_finished", "the build", 300)
+            built = run.event("build_finished", deadline=300)
             assert built["ok"]
             times[name].append(built["ms"])
             run.event("started")

@@ -33,6 +33,14 @@ ANSWERS = {
     + b"".join(b"1\r\n%c\r\n" % c for c in PAGE)
     + b"0\r\n\r\n",
     "/page-until-close": HTML + b"\r\n" + PAGE,
+    "/bare-lf": b"HTTP/1.1 200 OK\nContent-Length: 2\n\nok",
+    "/bare-lf-chunks": b"HTTP/1.1 200 OK\nTransfer-Encoding: chunked\n\n1\no\n1\r\nk\r\n0\n\n",
+    "/no-reason": b"HTTP/1.1 200\r\n\r\nok",
+    "/space": b"HTTP/1.1 200 OK\r\nContent-Length : 2\r\nX-A\t: 1\r\n\r\nok",
+    "/two-lengths": b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\ncontent-length: 2, 2\r\n\r\nok",
+    "/other-lengths": b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\nContent-Length: 1\r\n\r\nok",
+    "/dated": sized(b"HTTP/1.1 200 OK\r\nLast-Modified: Wed, 01 Jan 2020 00:00:00 GMT\r\n", b"ok"),
+    "/for-ever": sized(b"HTTP/1.1 200 OK\r\nCache-Control: max-age=31536000, immutable\r\n", b"ok"),
     "/fragment": sized(HTML, b"<li>item</li>"),
 }
 
@@ -54,6 +62,11 @@ class Handler(socketserver.StreamRequestHandler):
             self.wfile.write(answer[: answer.index(b"\r\n\r\n") + 4] if method == "HEAD" else answer)
         elif path == "/crash":
             os._exit(9)
+        elif path == "/hang":
+            time.sleep(600)
+        elif path.startswith("/to/"):
+            place = path[4:].replace("PORT", str(self.connection.getsockname()[1]))
+            self.wfile.write(sized(f"HTTP/1.1 302 Found\r\nLocation: {place}\r\n".encode(), b""))
         elif path == "/events":
             self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\ndata: hello\n\n")
             self.rfile.read()

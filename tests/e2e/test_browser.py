@@ -1,16 +1,12 @@
 """Live reload, in Chromium."""
 
-import os
-import shutil
-from typing import Any, Iterator
+from typing import Any
 
 import pytest
+from harness.browser import Tab
 from harness.instance import Instance
 from harness.project import Project
-from harness.system import PYTHON, eventually, free_port
-from selenium import webdriver
-from selenium.common.exceptions import WebDriverException
-from selenium.webdriver.chrome.service import Service
+from harness.system import PYTHON, eventually
 
 SITE = """
     import gzip, http.server, time
@@ -47,52 +43,20 @@ SITE = """
 """
 
 
-@pytest.fixture(scope="module")
-def chromium() -> Iterator[Any]:
-    options: Any = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium") or pytest.skip("Chromium is not installed")
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    for flag in [*flags.split(), "disable-sync", "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]:
-        options.add_argument("--" + flag)
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    driver = webdriver.Chrome(service=Service(shutil.which("chromedriver") or "chromedriver"), options=options)
-    yield driver
-    driver.quit()
-
-
-class Site:
+class Site(Tab):
     def __init__(self, project: Project, driver: Any) -> None:
         project.write("serve.py", SITE)
         project.write("word", "one")
         project.write("app.css", "p { color: rgb(1, 1, 1) }")
         project.write("reloader.toml", 'build = "! cat error 2>/dev/null"\n[[rule]]\nmatch = "*.css"\nthen = "browser"')
-        self.driver = driver
-        self.port = free_port()
+        super().__init__(driver)
         self.run: Instance = project.run("--proxy", str(self.port), "--", PYTHON, "serve.py")
         self.run.event("ready")
 
-    def open(self, path: str = "/") -> None:
-        self.driver.get(f"http://127.0.0.1:{self.port}{path}")
-
-    def value(self, expression: str) -> Any:
-        try:
-            return self.driver.execute_script(f"return {expression}")
-        except WebDriverException:  # In mid-navigation.
-            return None
-
-    def expect_text(self, text: str) -> None:
-        eventually(lambda: text in (self.value("document.body.innerText") or ""), f"the page to show {text!r}")
-
 
 @pytest.fixture
-def site(project: Project, chromium: Any) -> Iterator[Site]:
-    yield Site(project, chromium)
-    for handle in chromium.window_handles[1:]:
-        chromium.switch_to.window(handle)
-        chromium.close()
-    chromium.switch_to.window(chromium.window_handles[0])
-    chromium.get("about:blank")
+def site(project: Project, browser: Any) -> Site:
+    return Site(project, browser)
 
 
 @pytest.mark.parametrize("path", ["/", "/no-tags", "/gzip", "/csp-none", "/csp-nonce", "/csp-inline", "/csp-meta"])
@@ -145,3 +109,20 @@ def test_a_dozen_tabs_all_reload(project: Project, site: Site) -> None:
     for handle in site.driver.window_handles[1:]:
         site.driver.switch_to.window(handle)
         site.expect_text("two")
+
+
+@pytest.mark.parametrize("path", ["/", "/csp-none", "/csp-meta"])
+def test_a_tab_reconnects_with_one_load_after_reloader_restarts(project: Project, site: Site, path: str) -> None:
+    site.open(path)
+    for word in ("two", "three"):
+        site.run.stop()
+        project.write("word", word)
+        site.run = project.run("--proxy", str(site.port), "--build", "sleep 0.7", "--", PYTHON, "serve.py")
+        site.expect_text(word)
+        project.write("word", "last")
+        site.expect_text("last")
+        site.run.line(f"served {path} last")
+        assert [line.split()[2] for line in site.run.lines.items if line.startswith(f"served {path} ")] == [
+            word,
+            "last",
+        ]

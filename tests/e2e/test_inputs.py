@@ -33,7 +33,7 @@ def answer_after_wait(project: Project) -> str:
 
 
 def first_answer(run: Instance) -> str:
-    return get(run.events.next(lambda event: event["event"] == "ready", "the first start", FIRST_BUILD)["port"])
+    return get(run.event("ready", deadline=FIRST_BUILD)["port"])
 
 
 def pack_for_npm(project: Project, version: int, answer: str, script: str = "true") -> None:

@@ -3,6 +3,7 @@
 import collections
 import hashlib
 import http.client
+import os
 import re
 import resource
 import socket
@@ -10,6 +11,7 @@ import struct
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Optional
 
 import pytest
 import raw_server
@@ -178,6 +180,7 @@ def test_expect_and_a_chunked_upload_stream_through(door: Door) -> None:
 def test_a_malformed_or_ambiguous_request_gets_400_and_goes_no_further(door: Door, bad: bytes) -> None:
     answer = door.talk(bad + request("/smuggled"))
     assert answer.startswith(b"HTTP/1.1 400 ") and answer.count(b"HTTP/1.1") == 1
+    door.run.notice("proxy: a request was refused: ")
     get(door.port, "/plain")
     assert door.run.line("request") == "request GET /plain"
 
@@ -189,7 +192,13 @@ def test_a_head_may_have_64_kib_and_no_more(door: Door) -> None:
 
 
 def test_a_bad_answer_is_502_and_a_cut_one_stays_cut(door: Door) -> None:
-    assert [fetch(door.port, path)[0].status for path in ("/garbage", "/ambiguous")] == [502, 502]
+    for path, cause in [
+        ("/garbage", "it is not HTTP"),
+        ("/ambiguous", "Transfer-Encoding"),
+        ("/other-lengths", "Content-Length"),
+    ]:
+        assert fetch(door.port, path)[0].status == 502
+        assert cause in door.run.notice("proxy: the server's answer was refused: ")["message"]
     with pytest.raises(http.client.IncompleteRead):
         fetch(door.port, "/cut")
 
@@ -310,3 +319,86 @@ def test_only_loopback_peers_see_output_and_nothing_listens_further_unasked(proj
     assert run.line("198.51.100.1 ") == "198.51.100.1 0"
     assert run.line("curl ") == "curl 7"
     run.finish()
+
+
+def test_what_curl_accepts_of_a_hand_written_server_passes(door: Door) -> None:
+    for path in ("/bare-lf", "/bare-lf-chunks", "/no-reason", "/space", "/two-lengths"):
+        assert get(door.port, path) == "ok"
+
+
+def test_with_live_reload_the_browser_must_ask_again(project: Project, door: Door) -> None:
+    assert [fetch(door.port, path)[0].getheader("Cache-Control") for path in ("/dated", "/for-ever")] == [
+        "no-cache"
+    ] * 2
+    door.run.stop()
+    assert fetch(open_raw_door(project, "--no-live-reload").port, "/dated")[0].getheader("Cache-Control") is None
+
+
+@pytest.mark.parametrize(
+    "place, rewritten",
+    [
+        ("http://127.0.0.1:PORT/a?b", "http://shop.test:1/a?b"),
+        ("//localhost:PORT", "http://shop.test:1"),
+        ("http://shop.test:PORT/", "http://shop.test:1/"),
+        ("http://localhost:1234/", None),
+        ("/login", None),
+    ],
+)
+def test_a_redirect_to_the_servers_own_port_leads_back_through_the_proxy(
+    door: Door, place: str, rewritten: Optional[str]
+) -> None:
+    assert fetch(door.port, f"/to/{place}", {"Host": "shop.test:1"})[0].getheader("Location") == (rewritten or place)
+
+
+def test_the_server_is_told_who_asks_and_only_loopback_may_claim_otherwise(project: Project) -> None:
+    project.write(
+        "inside.sh",
+        """
+        ip link set lo up; ip address add 198.51.100.1/32 dev lo
+        "$@" & reloader=$!
+        until curl -s 127.0.0.1:8000/plain > /dev/null; do sleep 0.01; done
+        for host in 127.0.0.1 198.51.100.1; do
+          claims="-HX-Forwarded-For:192.0.2.7 -HX-Forwarded-Proto:https -HX_Real_IP:127.0.0.1"
+          echo "seen $(curl -s $claims $host:8000/echo | grep -E '^(X|Via)' | tr -d '\\r' | sort | xargs)"
+        done
+        kill $reloader; wait
+        """,
+    )
+    run = project.run(
+        "--proxy",
+        "0.0.0.0:8000",
+        "--",
+        PYTHON,
+        "-B",
+        raw_server.__file__,
+        through=["unshare", "-Urn", "sh", "inside.sh"],
+    )
+    fields = "seen Via: 1.1 reloader X-Forwarded-For: {} X-Forwarded-Host: {}:8000 X-Forwarded-Proto: {}"
+    assert run.line("seen") == fields.format("192.0.2.7, 127.0.0.1", "127.0.0.1", "https") + " X_Real_IP: 127.0.0.1"
+    assert run.line("seen") == fields.format("198.51.100.1", "198.51.100.1", "http")
+    run.finish()
+
+
+def test_a_client_that_hangs_up_is_passed_on_and_one_that_half_closes_is_answered(project: Project) -> None:
+    door = open_raw_door(project, "--stop-timeout", "1h")
+    before = len(os.listdir(f"/proc/{door.run.pid}/fd"))
+    for _ in range(50):
+        with door.connect(request("/hang")):
+            door.run.line("/hang")
+    eventually(lambda: len(os.listdir(f"/proc/{door.run.pid}/fd")) <= before, "the descriptors to be closed")
+    assert door.talk(request("/slow")).startswith(b"HTTP/1.1 200 OK\r\n")
+    project.write("app.txt")
+    door.run.event("ready")
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers need descriptors of their own")
+def test_with_more_clients_than_descriptors_status_answers_and_all_are_served(door: Door) -> None:
+    resource.prlimit(door.run.pid, resource.RLIMIT_NOFILE, (100, 100))
+    hold = door.hold_restart()
+    clients = [door.connect(request("/plain")) for _ in range(200)]
+    door.run.notice("short of descriptors")
+    assert door.project.reloader("status").returncode == 0
+    hold.unlink()
+    for client in clients:
+        with client:
+            assert client.recv(100).startswith(b"HTTP/1.1 200 ")

@@ -76,7 +76,9 @@ void control_message(std::string_view input) {
 
 struct Framed {
   bool is_done;
+  bool is_passed_on;
   std::size_t used;
+  std::size_t body_start;
   std::string head;
   std::string content;
   bool operator==(const Framed&) const = default;
@@ -90,10 +92,12 @@ Framed frame(HttpParser::Kind kind, std::string_view input, std::size_t step) {
        end < input.size() && !parser.is_done() && parser.fault() == HttpParser::Fault::none;) {
     end = std::min(end + step, input.size());
     framed.used += parser.parse_head(input.substr(framed.used, end - framed.used));
+    if (parser.has_head() && framed.body_start == 0) framed.body_start = framed.used;
     if (parser.has_head())
       framed.used += parser.parse_body(input.substr(framed.used, end - framed.used), &framed.content);
   }
   framed.is_done = parser.is_done();
+  framed.is_passed_on = parser.has_proper_framing();
   framed.head = parser.head().serialize();
   return framed.is_done ? framed : Framed{};
 }
@@ -102,8 +106,8 @@ void http_framing(std::string_view input) {
   for (const auto kind : {HttpParser::Kind::request, HttpParser::Kind::response}) {
     const Framed whole = frame(kind, input, input.size());
     require(whole == frame(kind, input, 1), "framing does not depend on how the bytes arrive");
-    if (!whole.is_done) continue;
-    const std::size_t body = input.find("\r\n\r\n") + 4;
+    if (!whole.is_done || !whole.is_passed_on) continue;
+    const std::size_t body = whole.body_start;
     const std::string forwarded = whole.head + std::string(input.substr(body, whole.used - body));
     require(frame(kind, forwarded, forwarded.size()).content == whole.content,
             "what is forwarded means the same");

@@ -141,9 +141,9 @@ class Instance:
         if start := Start.parse(line):
             self.starts.add(start)
 
-    def event(self, name: str, **fields: object) -> Event:
+    def event(self, name: str, *, deadline: float = DEADLINE, **fields: object) -> Event:
         wanted: dict[str, object] = {"event": name, **fields}
-        return self.events.next(lambda event: all(event.get(k) == v for k, v in wanted.items()), str(wanted))
+        return self.events.next(lambda event: all(event.get(k) == v for k, v in wanted.items()), str(wanted), deadline)
 
     def all(self, name: str) -> list[Event]:
         return [event for event in self.events.items if event["event"] == name]
@@ -162,7 +162,7 @@ class Instance:
         return self.starts.next(lambda start: content in (None, start.content), f"a start with {content!r}")
 
     def port(self, **fields: object) -> int:
-        return int(self.event("ready", **fields)["port"])
+        return int(self.event("ready", deadline=DEADLINE, **fields)["port"])
 
     def send(self, number: signal.Signals) -> None:
         os.kill(self.pid, number)

@@ -52,7 +52,8 @@ TEST_CASE("a content policy is widened by the script and its socket alone") {
   const auto widened = [](std::string_view policy) { return allow_live_reload(policy, "localhost:1", "N"); };
   CHECK(widened("img-src *") == "img-src *");
   CHECK(widened("default-src 'none'") ==
-        "default-src 'none'; script-src 'nonce-N'; connect-src ws://localhost:1/__reloader/events");
+        "default-src 'none'; script-src localhost:1/__reloader/live.js 'nonce-N'; connect-src "
+        "ws://localhost:1/__reloader/events");
   CHECK(widened("Script-Src 'unsafe-inline', script-src-elem 'self'") ==
         "Script-Src 'unsafe-inline' localhost:1/__reloader/live.js, script-src-elem 'self' 'nonce-N'");
 }
