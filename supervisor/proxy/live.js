@@ -46,7 +46,16 @@
   let staleSince = null;
   let isReloading = false;
   let timer;
-  addEventListener("beforeunload", () => (leftAt = performance.now()));
+
+  // A navigation can come to nothing, as a download does, and then no event says so. So it is taken to last for as
+  // long as the proxy has a page to load, and a moment longer.
+  let isNavigating = false;
+  const isLeaving = () => isNavigating || performance.now() - leftAt < LEAVING_GRACE;
+  const noteLeaving = () => {
+    leftAt = performance.now();
+    isNavigating = traffic !== "idle";
+  };
+  addEventListener("beforeunload", noteLeaving);
 
   const showNotice = () => {
     const notice = document.createElement("div");
@@ -66,11 +75,8 @@
     if (given.method !== "GET") return showNotice();
     const now = performance.now();
     staleSince ??= now;
-    // A reload would cancel a navigation or a write that is under way. But a navigation can also come to nothing,
-    // as a download does, and then no event says so.
-    const isLeaving = now - leftAt < LEAVING_GRACE;
-    if (isLeaving && traffic !== "idle") leftAt = now;
-    if (isLeaving || (traffic === "writing" && now - staleSince < LONGEST_WAIT_FOR_WRITES)) {
+    // A reload would cancel a navigation or a write that is under way.
+    if (isLeaving() || (traffic === "writing" && now - staleSince < LONGEST_WAIT_FOR_WRITES)) {
       timer = setTimeout(reload, 100);
     } else if (!isReloading) {
       isReloading = true;
@@ -81,6 +87,7 @@
   };
 
   if (given.error) {
+    history.scrollRestoration = "manual";
     keep("failed", (recall("failed") ?? 0) + 1);
     // No restart need follow such an error, so no message may ever come.
     if (given.error === "passing" && given.method === "GET") {
@@ -88,8 +95,13 @@
     }
   } else {
     // The browser restores the position by itself, but not by way of a short error page.
-    const position = recall("failed") && recall("scroll");
-    if (position) addEventListener("load", () => scrollTo({ left: position[0], top: position[1], behavior: "instant" }));
+    const position = recall("scroll");
+    if (recall("failed")) {
+      addEventListener("load", () => {
+        if (position) scrollTo({ left: position[0], top: position[1], behavior: "instant" });
+        setTimeout(() => (history.scrollRestoration = "auto"));
+      });
+    }
     keep("failed", null);
     keep("scroll", null);
   }
@@ -175,6 +187,7 @@
     const missed = newAssets - assets;
     const isNewPage = newPage !== page;
     [page, assets, traffic] = [newPage, newAssets, newTraffic];
+    if (isLeaving()) noteLeaving();
     if (!isNewPage && missed === 0) return;
     try {
       const names = encoded.map(decodeURIComponent);
