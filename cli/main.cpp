@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "cli/commands/commands.hpp"
+#include "cli/commands/failure.hpp"
 #include "cli/output.hpp"
 #include "loop/signals.hpp"
-#include "supervisor/instance/project_lock.hpp"
 
 namespace reloader {
 namespace {
@@ -20,15 +20,9 @@ int dispatch(std::span<char*> arguments) {
   try {
     const auto invocation = parse_arguments(all_subcommands(), {arguments.begin(), arguments.end()});
     return invocation ? invocation->subcommand->run(*invocation) : 0;
-  } catch (const UsageError& error) {
-    complain(error.what());
-    return 2;
-  } catch (const AlreadyRunning& error) {
-    complain(error.what());
-    return 3;
   } catch (const std::exception& error) {
     complain(error.what());
-    return 1;
+    return exit_code_for(error);
   }
 }
 

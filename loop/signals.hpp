@@ -11,7 +11,8 @@ namespace reloader {
 /// Delivers signals as loop callbacks.
 class SignalHandler {
  public:
-  SignalHandler(IOLoop& loop, const std::vector<int>& signals, std::function<void(int)> on_signal);
+  SignalHandler(IOLoop& loop, const std::vector<int>& signals,
+                std::function<void(const ReceivedSignal&)> on_signal);
 
  private:
   WatchedFd fd_;

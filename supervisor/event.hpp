@@ -54,6 +54,7 @@ struct BuildStarted {
 struct BuildCancelled {};
 struct BuildFinished {
   ExitStatus status;
+  std::string step;  ///< What has run last: "the build", or a rule's command.
   Duration elapsed;
   bool old_code_runs;
 };
@@ -68,6 +69,7 @@ struct Ready {
   std::optional<Address> address;
   bool is_http;  ///< For all that is known.
   Duration elapsed;
+  bool is_task = false;
 };
 struct NotReady {
   std::string problem;
@@ -79,6 +81,11 @@ struct Exited {
   ExitPolicy next;
   Duration delay;
   bool never_ran;  ///< The command could not be run at the first start, and no build is there to mend that.
+  std::optional<Duration> task_time;  ///< Only of a task.
+};
+/// What a child, build or hook has printed. The bytes last only as long as the event is being observed.
+struct Output {
+  std::string_view bytes;
 };
 /// The child that was told to stop is gone, with all its descendants.
 struct Stopped {
@@ -101,7 +108,7 @@ struct Event {
   int generation;
   std::variant<event::Changed, event::BuildStarted, event::BuildCancelled, event::BuildFinished, event::Kept,
                event::Started, event::Ready, event::NotReady, event::Exited, event::Stopped, event::Refreshed,
-               event::Notice, Status>
+               event::Notice, event::Output, Status>
       what;
 };
 

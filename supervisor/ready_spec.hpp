@@ -29,9 +29,18 @@ struct Alive {
   Duration time;
   bool operator==(const Alive&) const = default;
 };
+struct Exit {
+  bool operator==(const Exit&) const = default;
+};
+/// A line for the shell that exits 0.
+struct Check {
+  std::string command;
+  bool operator==(const Check&) const = default;
+};
 }  // namespace ready
 
-using ReadySpec = std::variant<ready::Port, ready::Http, ready::Log, ready::Notify, ready::Alive>;
+using ReadySpec = std::variant<ready::Port, ready::Http, ready::Log, ready::Notify, ready::Alive, ready::Exit,
+                               ready::Check>;
 
 /// The place that a spec names; port 0 if it names none.
 Endpoint endpoint_of(const ReadySpec& spec);

@@ -40,7 +40,9 @@ struct ChildSettings {
   /// Those of `listen` and `proxy`.
   std::vector<Endpoint> held_endpoints() const;
   /// Ours, then the files, then `env`. Reads the files anew, and throws UsageError if it cannot.
-  Environment environment() const;
+  Environment environment(std::vector<std::string>* warnings = nullptr) const;
+  /// Whether it is ready once it has exited well.
+  bool is_task() const { return std::holds_alternative<ready::Exit>(ready); }
 };
 
 /// Everything about one supervised command. All paths are absolute.
@@ -62,7 +64,10 @@ struct ServiceSettings {
   std::optional<int> reload_signal;
   ExitPolicy on_success = ExitPolicy::wait;
   ExitPolicy on_failure = ExitPolicy::wait;
+  bool queues = false;  ///< A change waits for the running command to exit.
+  bool postpones = false;
   Duration ready_timeout = 30s;
+  bool has_ready_timeout = false;  ///< The user has set it. Else a task may take as long as it likes.
   bool live_reload = true;
   bool operator==(const ServiceSettings&) const = default;
 
@@ -70,8 +75,9 @@ struct ServiceSettings {
   WatchSpec watch_spec(bool trace_is_blind) const;
   /// Whether the user has said what to watch, so that nothing else is to be added.
   bool is_narrowed() const { return !watches_default_tree || !trees.extensions.empty(); }
-  /// The name, or else that of the program.
+  /// The name; or else that of the program, with its script if it is npm or the like: "npm:dev".
   std::string title() const;
+  bool answers_to(std::string_view called) const;
 };
 
 }  // namespace reloader

@@ -22,7 +22,8 @@ struct Allowance {
   std::optional<lifecycle::input::Turn> turn;  ///< Nothing if no other has a say.
   std::optional<std::size_t> awaited;          ///< The one that keeps it from its first start.
   std::optional<std::size_t> awaited_build;  ///< The one whose build must end before it stops for a restart.
-  bool may_go = true;                        ///< None that is going with it, and comes after it, is still up.
+  bool has_dependents = false;
+  bool may_go = true;  ///< None that is going with it, and comes after it, is still up.
 };
 
 /// What `after` means: a service starts later than those that it comes after, and stops sooner. When several

@@ -13,12 +13,13 @@ namespace {
 using Level = event::Notice::Level;
 
 bool answers_to(const Service& service, const std::string& name) {
-  return name.empty() || service.settings().title() == name;
+  return service.settings().answers_to(name);
 }
 
 bool has_exited(const Service& service) {
   const Status& status = service.status();
-  return !status.pid && (status.phase == Status::Phase::exited || status.phase == Status::Phase::failed);
+  return !status.pid && (service.state().is_postponed || status.phase == Status::Phase::exited ||
+                         status.phase == Status::Phase::failed);
 }
 
 }  // namespace
@@ -120,7 +121,7 @@ void Supervisor::give_turn(Member& member, const Allowance& allowance, const std
     emit({service.settings().name, service.state().generation,
           event::Notice{Level::info, fmt::format("old code runs until the build of {} has ended", name)}});
   }
-  service.set_turn(allowance.turn);
+  service.set_turn(allowance.turn, allowance.has_dependents);
 }
 
 void Supervisor::relabel() {
@@ -138,6 +139,9 @@ void Supervisor::relabel() {
 void Supervisor::restart(const std::string& name, const std::string& cause, bool with_build) {
   for (Member& member : members_) {
     if (member.retired || !answers_to(*member.service, name)) continue;
+    if (name.empty() && member.service->is_prerequisite() &&
+        member.service->status().outlook != Status::Outlook::failed)
+      continue;
     member.held_down = false;
     member.service->restart(cause, with_build);
   }
@@ -153,12 +157,18 @@ void Supervisor::stop(const std::string& name) {
 
 void Supervisor::revive(const std::string& cause) {
   for (Service* service : services()) {
-    if (has_exited(*service)) service->restart(cause, true);
+    if (has_exited(*service) && (!service->settings().child.is_task() || services().size() == 1))
+      service->restart(cause, true);
   }
 }
 
-bool Supervisor::can_revive() const {
-  return std::ranges::any_of(members_, [](const Member& member) { return has_exited(*member.service); });
+void Supervisor::pause(const std::string& name, bool on) {
+  for (Service* service : services(name)) {
+    if (service->state().paused.has_value() == on) continue;
+    emit({service->settings().name, service->state().generation,
+          event::Notice{Level::info, on ? "paused; changes wait until you resume" : "resumed"}});
+    service->pause(on);
+  }
 }
 
 void Supervisor::shut_down() {
@@ -192,6 +202,8 @@ std::vector<Status> Supervisor::statuses(const std::string& name) const {
     std::optional<std::size_t> awaited = (allowance++)->awaited;
     if (member.retired || !answers_to(*member.service, name)) continue;
     Status& status = found.emplace_back(member.service->status());
+    if (member.service->state().paused && status.outlook == Status::Outlook::pending)
+      status.outlook = Status::Outlook::outdated;
     if (config_problem && status.outlook == Status::Outlook::ready) {
       status.outlook = Status::Outlook::outdated;
       status.result = *config_problem;

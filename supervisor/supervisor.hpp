@@ -32,12 +32,12 @@ class Supervisor : Immovable {
   /// port cannot be had, and then nothing has changed.
   void apply(const std::vector<ServiceSettings>& services, const std::string& cause);
 
-  // An empty name means every service.
+  // An empty name means every service; but a restart of all passes over a task that others come after.
   void restart(const std::string& name, const std::string& cause, bool with_build = true);
   void stop(const std::string& name);
-  /// Restarts the services whose child has exited.
+  void pause(const std::string& name, bool on);
+  /// Restarts the services whose child has exited; a task only if it is the only one.
   void revive(const std::string& cause);
-  bool can_revive() const;
 
   /// Stops everything, dependents first, and then calls `on_finished`.
   void shut_down();

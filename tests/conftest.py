@@ -7,6 +7,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness.project import Project
 from harness.system import HAS_KQUEUE
+from harness.terminal import Terminal
 
 MODES: dict[str, list[str]] = {"epoll": [], "select": ["--loop", "select"], "poll": ["--poll", "--interval", "50ms"]}
 if HAS_KQUEUE:
@@ -33,6 +34,14 @@ def project(tmp_path: Path) -> Iterator[Project]:
 def each_mode(tmp_path: Path, request: pytest.FixtureRequest) -> Iterator[Project]:
     """A project for each back end of the loop, and one that polls."""
     yield from _open(tmp_path, request.param)
+
+
+@pytest.fixture
+def terminal(project: Project) -> Iterator[Terminal]:
+    opened = Terminal(project)
+    yield opened
+    print(opened.screen[-3000:])
+    opened.close()
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,9 @@ int run_command(const Invocation& invocation);
 int smoke_command(const Invocation& invocation);
 int ls_command(const Invocation& invocation);
 int explain_command(const Invocation& invocation);
-/// status, restart, wait and stop.
+int logs_command(const Invocation& invocation);
+int attach_command(const Invocation& invocation);
+/// status, restart, wait, stop, pause and resume.
 int control_command(const Invocation& invocation);
 int init_command(const Invocation& invocation);
 int completions_command(const Invocation& invocation);

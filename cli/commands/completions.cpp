@@ -22,8 +22,8 @@ std::vector<Option> flags_of(const Subcommand& command) {
   for (const Option* option : command.flags()) flags.push_back(*option);
   if (command.is_configured())
     flags.push_back({"config", 'c', single, {}, "FILE", "Use this file in place of reloader.toml", nullptr});
-  if (command.takes == Subcommand::Takes::json)
-    flags.push_back({"json", 0, flag, {}, "", "Print JSON", nullptr});
+  if (const Subcommand::Switch& own = command.own_switch; !own.name.empty())
+    flags.push_back({own.name, own.letter, flag, {}, "", own.help, nullptr});
   flags.push_back({"help", 'h', flag, {}, "", "Print help", nullptr});
   return flags;
 }

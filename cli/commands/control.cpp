@@ -5,6 +5,7 @@
 #include <array>
 
 #include "cli/commands/commands.hpp"
+#include "cli/commands/instances.hpp"
 #include "cli/output.hpp"
 #include "loop/base/text.hpp"
 #include "supervisor/control/client.hpp"
@@ -39,6 +40,19 @@ std::string format_table(const std::vector<ServiceReport>& reports) {
   return table;
 }
 
+std::string format_failures(const std::vector<ServiceReport>& reports) {
+  constexpr std::size_t kLinesShown = 10;
+  std::string text;
+  for (const ServiceReport& report : reports) {
+    const std::string output = plain_text(report.output);
+    const auto lines = lines_of(output);
+    if (!lines.empty()) text += '\n';
+    for (const std::string_view line : std::span(lines).last(std::min(lines.size(), kLinesShown)))
+      text += fmt::format("{} | {}\n", printable(report.service), line);
+  }
+  return text;
+}
+
 int judge_wait(const std::vector<ServiceReport>& reports) {
   for (const ServiceReport& report : reports) {
     if (report.current) continue;
@@ -54,19 +68,14 @@ int judge_wait(const std::vector<ServiceReport>& reports) {
 }  // namespace
 
 int control_command(const Invocation& invocation) {
-  control::Request request = *control::parse_request(invocation.subcommand->name);
-  if (!invocation.operands.empty()) request.operand = printable(invocation.operands.front());
-  const std::vector<ServiceReport> reports = control::ask(invocation.folder, request);
-  if (reports.empty()) {
-    std::vector<std::string> names;
-    for (const ServiceReport& report : control::ask(invocation.folder, {control::Verb::status, {}}))
-      names.push_back(report.service);
-    throw std::runtime_error(fmt::format("no service called \"{}\" is running; there are: {}",
-                                         request.operand, join(names, ", ")));
-  }
-  if (request.verb == control::Verb::status)
-    print(invocation.json ? control::format_reply(reports) : format_table(reports));
-  return request.verb == control::Verb::wait ? judge_wait(reports) : 0;
+  const control::Verb verb = control::parse_request(invocation.subcommand->name)->verb;
+  std::vector<ServiceReport> reports;
+  for (const control::Answer& answer : ask_about_service(invocation, verb))
+    std::ranges::copy(answer.reports, std::back_inserter(reports));
+  if (verb == control::Verb::status)
+    print(invocation.has_switch ? control::format_reply(reports)
+                                : format_table(reports) + format_failures(reports));
+  return verb == control::Verb::wait ? judge_wait(reports) : 0;
 }
 
 }  // namespace reloader

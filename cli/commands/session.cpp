@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include "supervisor/process/relay.hpp"
+
 namespace reloader {
 namespace {
 
@@ -25,20 +27,20 @@ autoreload::Options watch_options(const ProcessSettings& settings) {
   return options;
 }
 
-Session::Session(const ProcessSettings& settings, bool is_watching)
-    : host_(settings.backend),
+Session::Session(const ProcessSettings& settings, bool is_watching, bool is_detached)
+    : host_(settings.backend, is_detached),
       log_(host_.console, settings, is_watching),
       watch_options_(watch_options(settings)),
       supervisor_(host_, is_watching),
-      signals_(host_.loop, handled_signals(), [this, is_watching](int signal) {
-        if (signal != SIGUSR1) return on_signal(signal);
+      signals_(host_.loop, handled_signals(), [this, is_watching](const ReceivedSignal& signal) {
+        if (signal.number != SIGUSR1) return on_signal(signal.number, signal.sender);
         if (is_watching) supervisor_.restart({}, "got SIGUSR1");
       }) {
   host_.loop.handle_callback_exception = [this](const std::exception& error) {
     supervisor_.notify(Level::error, error.what());
   };
   host_.terminal.on_interrupt = [this](int signal) {
-    if (std::ranges::count(handled_signals(), signal) > 0) on_signal(signal);
+    if (std::ranges::count(handled_signals(), signal) > 0) on_signal(signal, 0);
   };
   supervisor_.on_finished = [this] { host_.loop.stop(); };
   watch_options_.on_problem = [this](const WatchProblem& problem) { on_watch_problem(problem); };
@@ -64,15 +66,20 @@ int Session::finish() {
     host_.loop.start();
     outlet->when_drained(this, {});
   }
+  leave_relay_for(host_.stray_captures);
   return interrupted_by_ != 0 ? -interrupted_by_ : exit_code_.value_or(0);
 }
 
-void Session::on_signal(int signal) {
+void Session::on_signal(int signal, pid_t sender) {
+  // A parent such as npm passes on its own copy of a Ctrl-C.
+  if (interrupted_by_ != 0 && sender != first_sender_ && host_.loop.time() - interrupted_at_ < 1s) return;
   if (draining_) {
     interrupted_by_ = signal;
     host_.loop.stop();
   } else if (interrupted_by_ == 0) {
     interrupted_by_ = signal;
+    first_sender_ = sender;
+    interrupted_at_ = host_.loop.time();
     on_interrupt(signal);
     supervisor_.shut_down();
     if (signal == SIGINT)

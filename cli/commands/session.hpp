@@ -9,7 +9,7 @@ namespace reloader {
 /// A supervisor with its log and its signals, from start to exit. `run` and `smoke` both stand on it.
 class Session : Immovable {
  public:
-  Session(const ProcessSettings& settings, bool is_watching);
+  Session(const ProcessSettings& settings, bool is_watching, bool is_detached = false);
 
   Host& host() { return host_; }
   Log& log() { return log_; }
@@ -27,7 +27,7 @@ class Session : Immovable {
   int finish();
 
  private:
-  void on_signal(int signal);
+  void on_signal(int signal, pid_t sender);
   void on_watch_problem(const WatchProblem& problem);
 
   Host host_;
@@ -38,6 +38,8 @@ class Session : Immovable {
   SignalHandler signals_;
   std::optional<int> exit_code_;
   int interrupted_by_ = 0;
+  pid_t first_sender_ = 0;
+  TimePoint interrupted_at_;
   bool has_started_ = false;
   bool draining_ = false;
   Timer slow_stop_{host_.loop};

@@ -47,7 +47,9 @@ void tell_verdict(const Supervisor& supervisor, const std::vector<SmokeStep>& st
 int smoke_command(const Invocation& invocation) {
   Project project = load_project(invocation, invocation.operands);
   for (ServiceSettings& service : project.services) {
-    service.on_success = service.on_failure = ExitPolicy::quit;
+    service.on_success = service.child.is_task() ? ExitPolicy::wait : ExitPolicy::quit;
+    service.on_failure = ExitPolicy::quit;
+    service.postpones = false;
     service.trees.watch.clear();
     service.watches_default_tree = false;
   }

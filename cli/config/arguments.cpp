@@ -38,9 +38,13 @@ class HelpFormatter : public CLI::Formatter {
   std::string usage_;
 };
 
+std::string names_of(std::string_view name, char letter) {
+  return letter != 0 ? fmt::format("-{},--{}", letter, name) : fmt::format("--{}", name);
+}
+
 void add_flag(CLI::App& app, const Option& option, Invocation& invocation) {
   const std::string flag = "--" + std::string(option.name);
-  const std::string names = option.letter != 0 ? fmt::format("-{},{}", option.letter, flag) : flag;
+  const std::string names = names_of(option.name, option.letter);
   const auto record = [&option, &invocation, flag](const Arguments& texts) {
     std::vector<Value>& values = invocation.options.values[&option];
     for (const std::string& text : texts)
@@ -172,7 +176,8 @@ std::optional<Invocation> parse_arguments(std::span<const Subcommand> subcommand
       std::string(trim(fmt::format("{} [OPTIONS] {}{}", subcommand.name, subcommand.operand,
                                    subcommand.is_configured() ? " [-- COMMAND [ARG...]]" : "")))));
   for (const Option* option : subcommand.flags()) add_flag(app, *option, invocation);
-  if (subcommand.takes == Subcommand::Takes::json) app.add_flag("--json", invocation.json, "Print JSON");
+  if (const Subcommand::Switch& own = subcommand.own_switch; !own.name.empty())
+    app.add_flag(names_of(own.name, own.letter), invocation.has_switch, std::string(own.help));
   if (subcommand.is_configured()) {
     app.add_option_function<std::string>(
            "-c,--config", [&](const std::string& path) { invocation.config = path; },

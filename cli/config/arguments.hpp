@@ -13,7 +13,13 @@ struct Invocation;
 
 /// A row of the table of commands.
 struct Subcommand {
-  enum class Takes { nothing, run_options, smoke_options, json };
+  enum class Takes { nothing, run_options, smoke_options };
+  /// A flag of one command alone, which is no key of the file.
+  struct Switch {
+    std::string_view name;
+    char letter = 0;
+    std::string_view help = {};
+  };
 
   std::string_view name;
   Takes takes;
@@ -21,6 +27,7 @@ struct Subcommand {
   std::string_view help;
   std::string_view examples;
   int (*run)(const Invocation&);
+  Switch own_switch = {};
 
   bool is_configured() const { return takes == Takes::run_options || takes == Takes::smoke_options; }
   /// The rows of the option table that are flags of this command.
@@ -34,7 +41,7 @@ struct Invocation {
   Layer options;  ///< With what follows "--" as the command.
   std::optional<std::string> config;
   std::vector<std::string> operands;
-  bool json = false;
+  bool has_switch = false;  ///< The command's own.
   /// The line with "--" before its first operand, for someone who has forgotten it.
   std::string with_dashes;
 

@@ -1,6 +1,7 @@
 #include "cli/config/options.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -52,9 +53,16 @@ void add_variable(S settings, V value) {
   settings.service.child.env[value.text().substr(0, equals)] = value.text().substr(equals + 1);
 }
 
+bool is_program(const std::string& path) {
+  return is_file(path) && ::access(path.c_str(), X_OK) == 0;
+}
+
 void add_check(S settings, V value) {
   if (!value.is_array && (value.text().starts_with("http://") || value.text().starts_with("https://"))) {
     settings.smoke.checks.emplace_back(parse_url(value.text()));
+  } else if (!value.is_array && value.text().starts_with('/') && !contains(value.text(), " ") &&
+             !is_program(value.text())) {
+    settings.smoke.checks.emplace_back(Url{{}, {}, parse_url("http://localhost" + value.text()).target});
   } else {
     settings.smoke.checks.emplace_back(to_command(value, std::nullopt));
   }
@@ -113,14 +121,18 @@ constexpr std::array kOptions = std::to_array<Option>({
    [](S s, V v) { s.service.on_success = to_exit_policy(v); }},
   {"on-failure", 0, single, anywhere, kExitPolicies, "When the child fails (wait)",
    [](S s, V v) { s.service.on_failure = to_exit_policy(v); }},
+  {"on-busy", 0, single, anywhere, "restart queue", "When a change comes while the command runs (restart)",
+   [](S s, V v) { s.service.queues = parse_choice(v.text(), "restart queue") == 1; }},
+  {"postpone", 0, flag, anywhere, "", "Do not start until the first change",
+   [](S s, V v) { s.service.postpones = is_on(v); }},
   {"env", 0, variables, anywhere, "NAME=VALUE", "Set a variable", add_variable},
   {"env-file", 0, list, anywhere, "FILE", "Load variables from this file at each start, and watch it",
    [](S s, V v) { s.service.child.env_files.push_back(to_path(v)); }},
 
-  {"ready", 0, single, own_service, "SPEC", "port (the default), tcp:PORT, http://URL, log:TEXT, notify or alive:TIME",
+  {"ready", 0, single, own_service, "SPEC", "port (the default), tcp:PORT, http://URL, log:TEXT, cmd:CMD, notify, alive:TIME or exit",
    [](S s, V v) { s.service.child.ready = parse_ready(v.text()); }},
   {"ready-timeout", 0, single, anywhere, "TIME", "How long getting ready may take (30s)",
-   [](S s, V v) { s.service.ready_timeout = parse_positive_duration(v.text()); }},
+   [](S s, V v) { s.service.ready_timeout = parse_positive_duration(v.text()); s.service.has_ready_timeout = true; }},
   {"listen", 0, list, own_service, "[HOST:]PORT", "Hold this socket across restarts and pass it as systemd does",
    [](S s, V v) { s.service.child.listen.push_back(parse_endpoint(v.text())); }},
   {"proxy", 0, single, own_service, "[HOST:]PORT", "Open a front door that holds requests during restarts",
@@ -132,6 +144,8 @@ constexpr std::array kOptions = std::to_array<Option>({
    [](S s, V v) { s.service.child.foreground = is_on(v); }},
   {"clear", 0, flag, anywhere, "", "Clear the screen at each change",
    [](S s, V v) { s.process.clear |= is_on(v); }},
+  {"bell", 0, flag, anywhere, "", "Ring the bell on a failure",
+   [](S s, V v) { s.process.bell |= is_on(v); }},
   {"verbose", 'v', flag, anywhere, "", "Say more",
    [](S s, V v) { s.process.verbose |= is_on(v); }},
   {"quiet", 'q', flag, anywhere, "", "Say only what is wrong",
@@ -141,7 +155,7 @@ constexpr std::array kOptions = std::to_array<Option>({
   {"loop", 0, single, anywhere, kBackendNames, "The back end of the event loop (the first)",
    [](S s, V v) { s.process.backend = built_backends().at(parse_choice(v.text(), kBackendNames)); }},
 
-  {"check", 0, commands, smoke, "CMD|URL", "Once ready: a command that must exit 0, or a URL that must give 2xx", add_check},
+  {"check", 0, commands, smoke, "CMD|URL", "Once ready: a command that must exit 0, or a URL or /path that must give 2xx", add_check},
   {"reloads", 0, single, smoke, "N", "Restart and check this many more times (0)", set_reloads},
   {"timeout", 0, single, smoke, "TIME", "Limit for the whole run (5m)",
    [](S s, V v) { s.smoke.timeout = parse_positive_duration(v.text()); }},

@@ -16,6 +16,7 @@ struct ProcessSettings {
   bool poll = false;
   std::optional<Duration> interval;
   bool clear = false;
+  bool bell = false;
   bool verbose = false;
   bool quiet = false;
   bool json_log = false;
@@ -24,7 +25,7 @@ struct ProcessSettings {
 };
 
 struct SmokeSettings {
-  std::vector<std::variant<Command, Url>> checks;
+  std::vector<std::variant<Command, Url>> checks;  ///< A URL with no port is a path on the child's.
   int reloads = 0;
   Duration timeout = 5min;
   std::optional<std::string> junit;

@@ -165,6 +165,9 @@ std::vector<std::string> check_runnable(const Project& project) {
                                                           name_of(project.config_file), service.name));
     }
     service.child.environment();
+    if (service.child.is_task() && !service.child.held_endpoints().empty())
+      throw UsageError(
+          "with \"--ready exit\" the command is no server, so --proxy and --listen have nothing to reach");
     if (service.child.trace && !service.child.preload)
       throw UsageError("--trace needs the library that --no-preload leaves out");
   }

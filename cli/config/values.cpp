@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "loop/base/text.hpp"
 #include "supervisor/process/exit_status.hpp"
@@ -12,17 +11,24 @@
 namespace reloader {
 namespace {
 
+/// Two letters that have changed places are one edit.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t at = 1; at < row.size(); ++at) {
-      diagonal = std::exchange(
-          row[at], std::min({row[at] + 1, row[at - 1] + 1, diagonal + (c == to[at - 1] ? 0 : 1)}));
+  std::vector<std::vector<std::size_t>> cost(from.size() + 1, std::vector<std::size_t>(to.size() + 1));
+  for (std::size_t a = 0; a <= from.size(); ++a) {
+    for (std::size_t b = 0; b <= to.size(); ++b) {
+      std::size_t& best = cost[a][b] = a + b;
+      if (a == 0 || b == 0) continue;
+      best = std::min(
+          {cost[a - 1][b] + 1, cost[a][b - 1] + 1, cost[a - 1][b - 1] + (from[a - 1] == to[b - 1] ? 0 : 1)});
+      if (a > 1 && b > 1 && from[a - 1] == to[b - 2] && from[a - 2] == to[b - 1])
+        best = std::min(best, cost[a - 2][b - 2] + 1);
     }
   }
-  return row.back();
+  return cost.back().back();
+}
+
+std::string bare(std::string_view word) {
+  return lowercase(word.substr(std::min(word.find_first_not_of('-'), word.size()), 64));
 }
 
 }  // namespace
@@ -90,14 +96,20 @@ Url parse_url(std::string_view text) {
 }
 
 ReadySpec parse_ready(std::string_view text) {
-  if (text == "port") return ready::Port{};
-  if (text == "notify") return ready::Notify{};
-  if (text.starts_with("tcp:")) return ready::Port{parse_endpoint(text.substr(4))};
+  const std::string kind = lowercase(text.substr(0, text.find(':')));
+  const std::string_view rest = text.substr(std::min(kind.size() + 1, text.size()));
+  if (kind == "port" && rest.empty()) return ready::Port{};
+  if (kind == "notify" && rest.empty()) return ready::Notify{};
+  if (kind == "exit" && rest.empty()) return ready::Exit{};
+  if (kind == "cmd" && !trim(rest).empty()) return ready::Check{std::string(rest)};
+  if (kind == "tcp") return ready::Port{parse_endpoint(rest)};
   if (text.starts_with("http")) return ready::Http{parse_url(text)};
-  if (text.starts_with("alive:")) return ready::Alive{parse_duration(text.substr(6))};
-  if (text.starts_with("log:") && text.size() > 4) return ready::Log{std::string(text.substr(4))};
-  throw UsageError(fmt::format(
-      "\"{}\" is none of port, tcp:[HOST:]PORT, http://URL, log:TEXT, notify and alive:TIME", text));
+  if (kind == "alive") return ready::Alive{parse_duration(rest)};
+  if (kind == "log" && !rest.empty()) return ready::Log{std::string(rest)};
+  throw UsageError(
+      fmt::format("\"{}\" is none of port, tcp:[HOST:]PORT, http://URL, log:TEXT, cmd:COMMAND, notify, "
+                  "alive:TIME and exit",
+                  text));
 }
 
 std::vector<std::string> parse_extensions(std::string_view text) {
@@ -117,18 +129,22 @@ std::vector<std::string> parse_extensions(std::string_view text) {
 
 std::size_t parse_choice(std::string_view text, std::string_view choices) {
   const auto words = split(choices, " ");
-  const auto found = std::ranges::find(words, text);
+  const auto found = std::ranges::find(words, lowercase(trim(text)));
   if (found != words.end()) return static_cast<std::size_t>(found - words.begin());
   const std::vector<std::string> names(words.begin(), words.end());
   throw UsageError(fmt::format("\"{}\" is not one of {}{}", text, join(names, ", "), suggest(text, names)));
 }
 
 std::string suggest(std::string_view word, const std::vector<std::string>& candidates) {
-  const auto nearest = std::ranges::min_element(candidates, {}, [&](const std::string& candidate) {
-    return edit_distance(word.substr(0, 64), candidate) -
-           (candidate.starts_with(word) ? candidate.size() - word.size() : 0);
-  });
-  return nearest == candidates.end() ? "" : fmt::format("; did you mean \"{}\"?", *nearest);
+  const std::string typed = bare(word);
+  const auto distance_to = [&](const std::string& candidate) {
+    return typed.size() >= 3 && bare(candidate).starts_with(typed) ? 0
+                                                                   : edit_distance(typed, bare(candidate));
+  };
+  const auto nearest = std::ranges::min_element(candidates, {}, distance_to);
+  const bool is_near =
+      nearest != candidates.end() && distance_to(*nearest) <= std::max<std::size_t>(1, typed.size() / 4);
+  return is_near ? fmt::format("; did you mean \"{}\"?", *nearest) : "";
 }
 
 }  // namespace reloader

@@ -25,7 +25,7 @@ std::vector<std::string> parse_extensions(std::string_view text);
 /// The position of `text` in a list such as "wait restart quit".
 std::size_t parse_choice(std::string_view text, std::string_view choices);
 
-/// `; did you mean "watch"?` for the candidate nearest to `word`. Empty if there are none.
+/// `; did you mean "watch"?` for a candidate that is near to `word`. Empty if none is.
 std::string suggest(std::string_view word, const std::vector<std::string>& candidates);
 
 }  // namespace reloader

@@ -3,13 +3,9 @@
 #include <optional>
 #include <string>
 
-namespace reloader {
+#include "cli/init/project_folder.hpp"
 
-/// How a project is probably run.
-struct Guess {
-  std::string finding;  ///< What was seen, and what was concluded.
-  std::string config;   ///< The keys of reloader.toml that say so.
-};
+namespace reloader {
 
 /// Knows Procfile, CMake, Cargo, Go, Django, Node, Make and Python projects, in that order.
 std::optional<Guess> guess_project(const std::string& folder);

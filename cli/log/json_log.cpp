@@ -66,6 +66,7 @@ Json fields_of(const Event& event) {
           [](const event::Refreshed& refresh) -> Json {
             return {{"event", "refreshed"}, {"styles_only", !refresh.assets.empty()}};
           },
+          [](const event::Output&) { return Json(); },
           [](const event::Notice&) -> Json {
             return {{"event", "notice"}};
           },

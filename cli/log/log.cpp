@@ -7,7 +7,6 @@
 #include <array>
 
 #include "cli/log/messages.hpp"
-#include "loop/base/text.hpp"
 
 namespace reloader {
 namespace {
@@ -61,19 +60,24 @@ void Log::configure(const ProcessSettings& settings) {
                                       : spdlog::level::info);
 }
 
+void Log::clear_screen() {
+  if (console_.out().is_terminal()) console_.out().write(nullptr, {}, "\x1b[H\x1b[2J\x1b[3J");
+}
+
 void Log::observe(const Event& event) {
   constexpr std::array kLevels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                                spdlog::level::err};
-  if (std::holds_alternative<Status>(event.what)) return;
+  if (!is_news(event)) return;
   const auto* change = std::get_if<event::Changed>(&event.what);
-  if (change != nullptr && change->action != event::Changed::Action::refresh && settings_.clear &&
-      console_.out().is_terminal()) {
-    console_.out().write(nullptr, {}, "\x1b[H\x1b[2J\x1b[3J");
-  }
+  if (change != nullptr && change->action != event::Changed::Action::refresh && settings_.clear)
+    clear_screen();
   const Message message = describe(event, is_watching_);
-  const std::string line =
-      settings_.json_log ? to_json(event, message)
-                         : printable((event.service.empty() ? "" : event.service + ": ") + message.text);
+  const std::string line = settings_.json_log ? to_json(event, message) : to_text(event, message);
+  const bool is_failure =
+      message.level == event::Notice::Level::error ||
+      (std::holds_alternative<event::NotReady>(event.what) && message.level != event::Notice::Level::detail);
+  if (settings_.bell && is_failure && (!settings_.json_log || console_.err().is_terminal()))
+    console_.err().write(nullptr, {}, "\a");
   logger_->log(kLevels.at(static_cast<std::size_t>(message.level)), spdlog::string_view_t(line));
 }
 

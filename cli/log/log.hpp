@@ -18,6 +18,7 @@ class Log {
   Log(Console& console, const ProcessSettings& settings, bool is_watching);
 
   void configure(const ProcessSettings& settings);
+  void clear_screen();
   void observe(const Event& event);
 
  private:

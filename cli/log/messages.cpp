@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "loop/base/overloaded.hpp"
+#include "loop/base/text.hpp"
 
 namespace reloader {
 namespace {
@@ -24,17 +25,25 @@ Message describe_build(const event::BuildFinished& build, bool is_watching) {
   const char* consequence = build.old_code_runs ? "; old code is still running"
                             : is_watching       ? "; waiting for a change"
                                                 : "";
-  return {Level::error, fmt::format("the build failed ({}){}", build.status.describe(), consequence)};
+  return {Level::error, fmt::format("{} failed ({}){}", build.step, build.status.describe(), consequence)};
 }
 
 Message describe_exit(const event::Exited& exit) {
   std::string text = exit.status.describe();
-  if (exit.next == ExitPolicy::wait) text += "; waiting for a change";
+  if (exit.task_time && exit.status.start_error.empty()) {
+    const std::string time = format_duration(*exit.task_time);
+    text = exit.status.succeeded() ? "passed in " + time : fmt::format("failed in {} ({})", time, text);
+  }
+  if (exit.next == ExitPolicy::wait && !exit.task_time) text += "; waiting for a change";
   if (exit.next == ExitPolicy::restart) text += "; restarting in " + format_duration(exit.delay);
   return {exit.status.succeeded() ? Level::info : Level::error, text};
 }
 
 }  // namespace
+
+std::string to_text(const Event& event, const Message& message) {
+  return printable((event.service.empty() ? "" : event.service + ": ") + message.text);
+}
 
 Message describe(const Event& event, bool is_watching) {
   const auto level_if = [](bool matters, Level level) { return matters ? level : Level::detail; };
@@ -59,10 +68,14 @@ Message describe(const Event& event, bool is_watching) {
             return Message{level_if(!start.ready_expected, Level::info),
                            fmt::format("restarted (pid {})", start.pid)};
           },
-          [](const event::Ready& ready) {
+          [](const event::Output&) {
+            return Message{Level::detail, {}};
+          },
+          [&](const event::Ready& ready) {
             const std::string place =
                 !ready.address ? "" : " on " + (ready.is_http ? ready.address->url() : ready.address->text());
-            return Message{Level::info, fmt::format("ready{} in {}", place, format_duration(ready.elapsed))};
+            return Message{level_if(!ready.is_task, Level::info),
+                           fmt::format("ready{} in {}", place, format_duration(ready.elapsed))};
           },
           [&](const event::NotReady& late) {
             return Message{level_if(late.matters, Level::warning), late.problem};

@@ -80,10 +80,12 @@ void SmokeRun::observe(const Event& event) {
     const Service& service = *supervisor_.services(event.service).front();
     if (const auto problem = judge_stop(*stop, service.settings()))
       fail(about(event.service, *problem), service.child()->job().output());
-  } else if (const auto* exit = std::get_if<event::Exited>(&event.what)) {
-    const std::string problem = exit->status.start_error.empty()
-                                    ? fmt::format("it {} by itself", exit->status.describe())
-                                    : exit->status.start_error;
+  } else if (const auto* exit = std::get_if<event::Exited>(&event.what);
+             exit != nullptr && exit->next == ExitPolicy::quit) {
+    const std::string problem =
+        exit->status.start_error.empty()
+            ? fmt::format("it {}{}", exit->status.describe(), exit->task_time ? "" : " by itself")
+            : exit->status.start_error;
     fail(about(event.service, problem), supervisor_.services(event.service).front()->child()->job().output());
   } else if (const auto* status = std::get_if<Status>(&event.what)) {
     if (status->outlook == Status::Outlook::failed && !supervisor_.is_shutting_down())
@@ -114,7 +116,7 @@ void SmokeRun::go_on() {
 
 /// Plans what follows readiness: the checks, and then a reload or the stop.
 void SmokeRun::plan_checks() {
-  const std::vector<Service*> services = supervisor_.services();
+  std::vector<Service*> services = supervisor_.services();
   const auto has_default_ready = [](const Service* service) {
     return service->settings().child.ready == ReadySpec();
   };
@@ -135,6 +137,9 @@ void SmokeRun::plan_checks() {
     return;
   }
   // One at a time, so that each finds those that it comes after running.
+  std::erase_if(services, [this](const Service* service) {
+    return service->settings().child.is_task() && supervisor_.services().back() != service;
+  });
   for (Service* service : services) {
     plan_.emplace_back(
         [this, service, is_first = service == services.front(), is_last = service == services.back()] {
@@ -159,11 +164,7 @@ void SmokeRun::await_ready() {
 void SmokeRun::check(const Command& command) {
   open_step("check " + command.text());
   const auto environment = [this] {
-    // Of several services, the last with a port is the one that needs the others.
-    const std::vector<Service*> services = supervisor_.services();
-    const auto found = std::find_if(services.rbegin(), services.rend(),
-                                    [](const Service* each) { return each->status().address.has_value(); });
-    const Service& service = found != services.rend() ? **found : *services.back();
+    const Service& service = front_service();
     Environment variables = service.settings().child.environment();
     const auto& proxy = service.settings().child.proxy;
     if (const auto address = proxy ? resolve(*proxy).front() : service.status().address) {
@@ -179,8 +180,19 @@ void SmokeRun::check(const Command& command) {
                    });
 }
 
-void SmokeRun::check(const Url& url) {
-  open_step("check " + url.text());
+/// Of several services, the last with a port is the one that needs the others.
+const Service& SmokeRun::front_service() const {
+  const std::vector<Service*> services = supervisor_.services();
+  const auto found = std::find_if(services.rbegin(), services.rend(),
+                                  [](const Service* each) { return each->status().address.has_value(); });
+  return found != services.rend() ? **found : *services.back();
+}
+
+void SmokeRun::check(const Url& given) {
+  open_step("check " + (given.endpoint.port == 0 ? given.target : given.text()));
+  const std::optional<Address>& own = front_service().status().address;
+  if (given.endpoint.port == 0 && !own) return fail("the server listens on no port");
+  const Url url = given.endpoint.port != 0 ? given : Url{{own->ip, own->port}, own->text(), given.target};
   std::vector<Address> ours;
   for (Service* service : supervisor_.services()) {
     service->look_at_ports();

@@ -31,7 +31,8 @@ class SmokeRun : Immovable {
   void plan_checks();
   void await_ready();
   void check(const Command& command);
-  void check(const Url& url);
+  void check(const Url& given);
+  const Service& front_service() const;
   std::string children_output() const;
   bool has_failed() const { return !steps_.empty() && steps_.back().failure; }
 

@@ -36,6 +36,12 @@ void set_nonblocking(int fd, bool nonblocking) {
   ::fcntl(fd, F_SETFL, nonblocking ? flags | O_NONBLOCK : flags & ~O_NONBLOCK);
 }
 
+std::string read_some(int fd) {
+  std::array<char, 65536> block;
+  return {block.data(),
+          static_cast<std::size_t>(std::max<ssize_t>(::read(fd, block.data(), block.size()), 0))};
+}
+
 std::string read_up_to(int fd, std::size_t limit) {
   std::string bytes;
   std::array<char, 16384> block;

@@ -53,6 +53,9 @@ Fd duplicate(int fd);
 
 void set_nonblocking(int fd, bool nonblocking = true);
 
+/// What one read gives. Empty at the end of the file, and on an error.
+std::string read_some(int fd);
+
 /// Reads until the end of the file, an error or `limit` bytes.
 std::string read_up_to(int fd, std::size_t limit);
 

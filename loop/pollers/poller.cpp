@@ -37,7 +37,8 @@ std::string_view name_of(Backend backend) {
 
 std::unique_ptr<Poller> make_poller(std::optional<Backend> preferred) {
   auto candidates = kBuilt;
-  std::ranges::stable_partition(candidates, [&](const Built& built) { return built.backend == preferred; });
+  std::stable_partition(candidates.begin(), candidates.end(),
+                        [&](const Built& built) { return built.backend == preferred; });
   for (const Built& built : candidates) {
     try {
       return built.make();

@@ -82,4 +82,9 @@ bool is_manifest(std::string_view path) {
                    "composer.json go.mod go.sum go.work");
 }
 
+bool is_settings(std::string_view path) {
+  return is_one_of(extension_of(path), "json toml yaml yml ini cfg conf properties") ||
+         name_of(path) == ".env";
+}
+
 }  // namespace reloader

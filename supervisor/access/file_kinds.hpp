@@ -25,4 +25,7 @@ std::string_view dependency_folder_of(std::string_view path);
 /// A list of dependencies, or its lock file.
 bool is_manifest(std::string_view path);
 
+/// By its name, a file of settings.
+bool is_settings(std::string_view path);
+
 }  // namespace reloader

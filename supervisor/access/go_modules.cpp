@@ -1,10 +1,15 @@
 #include "supervisor/access/go_modules.hpp"
 
+#include <glob.h>
+
 #include <algorithm>
 #include <deque>
+#include <span>
+#include <utility>
 
 #include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
+#include "watcher/fs/link_resolution.hpp"
 #include "watcher/rules/builtin_rules.hpp"
 
 namespace reloader {
@@ -75,6 +80,31 @@ std::vector<std::string> go_sources_below(const std::string& folder) {
     }
   }
   return sources;
+}
+
+std::vector<std::string> GoEmbeds::of(const std::string& source) {
+  auto& [stamp, patterns] = patterns_[source];
+  if (const Stamp now = inspect_target(source).stamp; std::exchange(stamp, now) != now) {
+    patterns.clear();
+    const std::string text = read_file(source, kLargestManifest).value_or("");
+    for (const std::string_view line : lines_of(text)) {
+      if (!trim(line).starts_with("//go:embed ")) continue;
+      for (const std::string_view word : split(trim(line).substr(10), " \t\"`"))
+        patterns.push_back(join_path(parent_of(source), word.substr(word.starts_with("all:") ? 4 : 0)));
+    }
+  }
+  std::vector<std::string> files;
+  std::deque<std::string> ahead(patterns.begin(), patterns.end());
+  for (; !ahead.empty() && files.size() < kMostNamesSearched; ahead.pop_front()) {
+    glob_t found{};
+    ::glob(ahead.front().c_str(), 0, nullptr, &found);
+    for (const std::string path : std::span(found.gl_pathv, found.gl_pathc)) {
+      if (inspect(path).kind == FileKind::folder) ahead.push_back(path + "/*");
+      if (is_file(path)) files.push_back(path);
+    }
+    ::globfree(&found);
+  }
+  return files;
 }
 
 }  // namespace reloader

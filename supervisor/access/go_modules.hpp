@@ -1,8 +1,11 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "watcher/fs/listing.hpp"
 
 namespace reloader {
 
@@ -21,5 +24,14 @@ GoProject find_go_project(const std::string& folder);
 
 /// The Go files below `folder`, whether or not git ignores them. It gives up on a very large tree.
 std::vector<std::string> go_sources_below(const std::string& folder);
+
+/// Knows the files that `//go:embed` lines take in.
+class GoEmbeds {
+ public:
+  std::vector<std::string> of(const std::string& source);
+
+ private:
+  std::map<std::string, std::pair<Stamp, std::vector<std::string>>> patterns_;
+};
 
 }  // namespace reloader

@@ -36,7 +36,8 @@ bool lies_in_cache_or_history(std::string_view part) {
 
 /// What build tools keep for themselves. An editor's analyser or a build by hand rewrites it.
 bool is_build_state(std::string_view path) {
-  return is_one_of(extension_of(path), "o obj d rmeta rlib gch pch gcno gcda pyc pyo tsbuildinfo stamp") ||
+  return is_one_of(extension_of(path),
+                   "o obj d rmeta rlib gch pch gcno gcda pyc pyo tsbuildinfo stamp changed") ||
          is_one_of(name_of(path),
                    ".ninja_log .ninja_deps .rustc_info.json .cargo-lock .eslintcache .coverage");
 }

@@ -165,9 +165,10 @@ void Inputs::add_listed(const std::string& folder, const Listed& listed) {
         match_builtin({folder, name, true}) != nullptr)
       return false;
     if (known.always && matters_if_new(folder, name, known.by_javascript)) return true;
-    // Python finds a package by listing the folders on its path.
-    return (runs_[0].has_failed || runs_[1].has_failed) && extension_of(name).empty() &&
-           is_folder(join_path(folder, name));
+    // Python finds a package by listing the folders on its path, and prefers it to a module of that name.
+    const std::string path = join_path(folder, name);
+    return (runs_[0].has_failed || runs_[1].has_failed || is_file(path + ".py")) &&
+           extension_of(name).empty() && is_folder(path);
   });
 }
 

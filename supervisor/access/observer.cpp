@@ -4,7 +4,7 @@
 
 #include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
-#include "supervisor/access/go_modules.hpp"
+#include "supervisor/access/file_kinds.hpp"
 
 namespace reloader {
 namespace {
@@ -113,6 +113,12 @@ void JobObserver::on_build_ended(bool succeeded) {
   Run& run = run_of(JobKind::build);
   run.visibility.conclude();
   if (!go_modules_.empty()) find_go_inputs();
+  const std::optional<std::string>& blindness = run.visibility.blindness();
+  const bool would_follow = settings_.child.preload && !settings_.child.trace && !settings_.is_narrowed();
+  if (blindness && would_follow && go_modules_.empty() && !std::exchange(has_told_of_build_, true))
+    notify_(Level::info,
+            "in the build, " + *blindness +
+                "; if it reads files that git ignores or that lie outside the project, name them in watch");
   if (succeeded) return note_blindness(JobKind::build);
   inputs_.on_failure(JobKind::build);
   run.trouble = "the build has failed";
@@ -159,14 +165,24 @@ std::optional<std::string> JobObserver::reason_for(const std::string& path) cons
 void JobObserver::on_access(JobKind job, const Access& access) {
   watching_.outputs.note(access, {this, job == JobKind::build});
   Run& run = run_of(job);
+  // gunicorn listens before its workers load the application.
+  const bool at_start = (!is_ready_ || access.from_new_worker) && running_since_ &&
+                        loop_.time() - *running_since_ < kLongestStart;
+  if (access.kind == Kind::will_write && is_settings(access.path) &&
+      is_within(access.path, settings_.trees.project_root)) {
+    const bool is_default =
+        job == JobKind::child && at_start && !watching_.outputs.has_written(this, access.path);
+    if (is_default) defaults_.insert(access.path);
+    if (!is_default) defaults_.erase(access.path);
+  }
   // A daemon of an earlier build works for this one.
   if (access.kind >= Kind::will_write || (access.run != run.number && job == JobKind::child)) return;
   run.visibility.note(access);
   if (access.kind != Kind::started && access.kind < Kind::read) return;
   if (access.path.ends_with(".pyc")) return note_bytecode(access);
   if (access.path.ends_with(".py")) python_cache_.note_source(access.path);
-  const bool at_start = !is_ready_ && running_since_ && loop_.time() - *running_since_ < kLongestStart;
-  const bool was_written = watching_.outputs.has_written(this, access.path);
+  const bool was_written =
+      watching_.outputs.has_written(this, access.path) && !defaults_.contains(access.path);
   inputs_.note(access, {job, at_start, was_written, run.visibility.program_of(access.pid)});
 }
 
@@ -229,7 +245,10 @@ void JobObserver::find_go_inputs() {
   for (const std::string& manifest : project.manifests) inputs_.add_for_build(manifest, "Go module");
   for (const std::string& module : project.modules) {
     for (const std::string& source : go_sources_below(module)) {
-      if (!subscription_.is_in_trees(source)) inputs_.add_for_build(source, "Go module");
+      std::vector<std::string> paths = go_embeds_.of(source);
+      paths.push_back(source);
+      std::erase_if(paths, [this](const std::string& path) { return subscription_.is_in_trees(path); });
+      for (const std::string& path : paths) inputs_.add_for_build(path, "Go module");
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "supervisor/access/go_modules.hpp"
 #include "supervisor/access/inputs.hpp"
 #include "supervisor/access/loaded_code.hpp"
 #include "supervisor/access/outputs.hpp"
@@ -95,7 +96,11 @@ class JobObserver : Immovable {
   std::optional<TimePoint> running_since_;
   bool is_ready_ = false;
   std::string library_path_;
+  /// Settings that the child has written just once, as it started: for people to edit, and so no data.
+  std::set<std::string> defaults_;
   std::vector<std::string> go_modules_;
+  GoEmbeds go_embeds_;
+  bool has_told_of_build_ = false;
   std::optional<WatchSpec> trees_;
   bool is_on_fallback_ = false;
   /// What to say once new trees are armed, and since when a change in them may have been missed.

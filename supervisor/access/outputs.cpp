@@ -1,5 +1,7 @@
 #include "supervisor/access/outputs.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "loop/base/path.hpp"
@@ -63,6 +65,7 @@ void Outputs::claim_open_files(const std::vector<pid_t>& processes, Writer write
 void Outputs::claim_piped_output() {
   if (!output_readers_) output_readers_ = procfs::readers_of_our_output();
   claim_open_files(*output_readers_, {nullptr, false});
+  claim_open_files({::getpid()}, {nullptr, false});
 }
 
 void Outputs::claim(const std::string& real, Writer writer) {

@@ -31,7 +31,7 @@ class Outputs : Immovable {
   /// Claims the watched files that these processes have open for writing. That misses nearly all short
   /// writes.
   void claim_open_files(const std::vector<pid_t>& processes, Writer writer);
-  /// Claims the files that our output is piped into.
+  /// Claims the files that our output goes to, directly or through a pipe.
   void claim_piped_output();
   /// Claims a file as it is now.
   void claim(const std::string& real, Writer writer);

@@ -102,8 +102,13 @@ void Tracer::handle(const shim::Report& report, std::string_view path) {
   using shim::Kind;
   const auto channel = channels_.find(report.channel);
   if (channel == channels_.end() || report.kind > Kind::gave_up) return;
-  Access access{report.kind,       report.pid,          report.run, report.from_javascript != 0,
-                std::string(path), to_info(report.file)};
+  Access access{report.kind,
+                report.pid,
+                report.run,
+                report.from_javascript != 0,
+                std::string(path),
+                to_info(report.file),
+                report.from_new_worker != 0};
   const bool is_as_named =
       report.kind == Kind::will_exec || report.kind == Kind::exec_failed || report.kind == Kind::spawned;
   if (!is_as_named) {

@@ -23,7 +23,9 @@ Demand demand_of(const Rule& rule) {
 /// A build that the shim cannot see into leaves no proof. But what changes under it, and is neither a source
 /// nor anything that it has read, is taken for its product.
 bool is_product(const ChangeFacts& facts) {
-  const bool only_child_reads_it = !facts.is_watched_anyway && !facts.build_has_old_version;
+  const bool only_child_reads_it =
+      (!facts.is_watched_anyway || (facts.is_module && !facts.is_in_tree && !facts.build_is_seen)) &&
+      !facts.build_has_old_version;
   return facts.author == Author::own_build ||
          (facts.was_during_build && (facts.kind == Kind::native_code || only_child_reads_it));
 }

@@ -21,6 +21,7 @@ struct ChangeFacts {
   const Rule* rule = nullptr;  ///< The first that matches.
   bool is_touch = false;
   bool is_module = false;
+  bool is_in_tree = true;
   bool is_watched_anyway = true;  ///< It lies in a tree or is a declared module; else it is only an input.
   bool is_named = false;          ///< By `watch` or `env-file`.
   bool child_has_old_version = false;

@@ -48,6 +48,7 @@ ChangeFacts ChangeRules::facts_of(const Change& change) const {
       .rule = matched != rule_patterns_.end() ? &settings_->rules[matched - rule_patterns_.begin()] : nullptr,
       .is_touch = change.what == Change::What::touched,
       .is_module = change.is_module,
+      .is_in_tree = change.is_in_tree,
       .is_named = is_env_file || std::ranges::count(settings_->trees.watch, change.path) > 0,
       .is_unused = change.path.ends_with("_test.go") && runs_no_tests(),
       .needs_new_process = is_env_file || (settings_->reload_signal && change.path == executable_of(child)),

@@ -12,7 +12,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr std::array<std::string_view, 6> kVerbs{"status", "restart", "wait", "stop", "ls", "explain"};
+constexpr std::array<std::string_view, 11> kVerbs{"status", "restart", "wait", "stop",   "ls",    "explain",
+                                                  "pause",  "resume",  "logs", "follow", "attach"};
 
 Json nullable(const std::optional<int>& value) {
   return value ? Json(*value) : Json();
@@ -34,6 +35,19 @@ std::optional<Request> parse_request(std::string_view line) {
   if (found == kVerbs.end()) return std::nullopt;
   return Request{static_cast<Verb>(found - kVerbs.begin()),
                  std::string(line.substr(std::min(verb.size() + 1, line.size())))};
+}
+
+std::string format_frames(Frame::Kind kind, std::string_view bytes) {
+  std::string frames;
+  for (std::string_view piece; !(piece = bytes.substr(0, 255)).empty(); bytes.remove_prefix(piece.size()))
+    frames.append({static_cast<char>(kind), static_cast<char>(piece.size())}).append(piece);
+  return frames;
+}
+
+std::optional<Frame> parse_frame(std::string_view input) {
+  const std::size_t length = input.size() < 2 ? 0 : static_cast<unsigned char>(input[1]);
+  if (input.size() < 2 + length) return std::nullopt;
+  return Frame{static_cast<Frame::Kind>(input[0]), std::string(input.substr(2, length))};
 }
 
 ServiceReport ServiceReport::from(const Status& status) {

@@ -7,12 +7,13 @@
 
 #include "supervisor/event.hpp"
 
-/// A control connection carries one request, "VERB [OPERAND]\n", and one reply in JSON.
+/// A control connection carries one request, "VERB [OPERAND]\n", and one reply, a line of JSON. For logs,
+/// follow and attach, output follows that; and after attach the client sends frames.
 namespace reloader::control {
 
 inline constexpr std::size_t kLongestRequest = 65536;
 
-enum class Verb { status, restart, wait, stop, ls, explain };
+enum class Verb { status, restart, wait, stop, ls, explain, pause, resume, logs, follow, attach };
 
 struct Request {
   Verb verb;
@@ -21,6 +22,17 @@ struct Request {
 
 std::string format_request(const Request& request);
 std::optional<Request> parse_request(std::string_view line);
+
+/// What an attached terminal sends: a kind, a length of one byte, and that many bytes.
+struct Frame {
+  enum class Kind : char { keys = 'k', size = 's' };
+  Kind kind;
+  std::string bytes;  ///< For a size, a winsize.
+};
+
+std::string format_frames(Frame::Kind kind, std::string_view bytes);
+/// Nothing until a whole one is there. It has taken two bytes more than its own.
+std::optional<Frame> parse_frame(std::string_view input);
 
 /// One service in a reply.
 struct ServiceReport {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
@@ -15,6 +16,9 @@ namespace {
 
 /// How long a client may take over its request, and over reading the reply.
 constexpr Duration kClientPatience = 5s;
+constexpr std::size_t kLongestBacklog = std::size_t{8} << 20;
+/// Enough to show what a prompt is about.
+constexpr std::size_t kShownOnAttach = 2048;
 
 bool is_our_user(const Fd& socket) {
   ucred peer{};
@@ -25,7 +29,7 @@ bool is_our_user(const Fd& socket) {
 }  // namespace
 
 struct Server::Client : std::enable_shared_from_this<Client> {
-  enum class Stage { asking, rescanning, waiting, answered };
+  enum class Stage { asking, rescanning, waiting, following, attached, answered };
 
   Client(Server& server, Fd socket)
       : stream(server.loop_, std::move(socket), [this, &server] { server.on_progress(*this); }),
@@ -33,6 +37,9 @@ struct Server::Client : std::enable_shared_from_this<Client> {
 
   Stage stage = Stage::asking;
   std::string service;
+  std::vector<std::string> titles;  ///< Of the services whose output it gets.
+  LogWriter writer{false};
+  std::optional<winsize> size;
   IOStream stream;
   Timer timer;
 };
@@ -44,13 +51,7 @@ Server::Server(IOLoop& loop, Supervisor& supervisor, const std::string& project_
       listener_(
           add_accept_handler(loop, folder_.listen(name_), [this](Fd socket) { accept(std::move(socket)); })) {
   folder_.connect_to_all(project_root);  // Clears away the sockets of killed instances.
-  observer_ = supervisor.add_observer([this](const Event& event) {
-    if (!std::holds_alternative<Status>(event.what)) return;
-    for (const auto& client : clients_) {
-      if (client->stage == Client::Stage::waiting && !client->timer.is_pending())
-        client->timer.call_later(0s, [this, &waiter = *client] { check_waiter(waiter); });
-    }
-  });
+  observer_ = supervisor.add_observer([this](const Event& event) { observe(event); });
 }
 
 Server::~Server() {
@@ -68,11 +69,14 @@ void Server::on_progress(Client& client) {
   const std::size_t end = input.find('\n');
   if (client.stage == Client::Stage::answered) {
     if (client.stream.backlog() == 0) drop(client);
+  } else if (client.stage == Client::Stage::attached && !client.stream.input_ended()) {
+    take_keys(client);
   } else if (client.stage == Client::Stage::asking && end <= kLongestRequest) {
     const auto request = parse_request(input.substr(0, end));
     // One who has given up while we were suspended has been told that it did not work.
     pollfd connection{client.stream.fd(), 0, 0};
     if (!request || ::poll(&connection, 1, 0) != 0) return drop(client);
+    client.stream.consume(end + 1);
     serve(client, *request);
   } else if (client.stream.input_ended() || input.size() > kLongestRequest) {
     drop(client);
@@ -83,7 +87,10 @@ void Server::serve(Client& client, const Request& request) {
   const std::string& service = client.service = request.verb == Verb::explain ? "" : request.operand;
   if (request.verb == Verb::restart) supervisor_.restart(service, "restart requested");
   if (request.verb == Verb::stop) supervisor_.stop(service);
+  if (request.verb == Verb::pause || request.verb == Verb::resume)
+    supervisor_.pause(service, request.verb == Verb::pause);
   if (request.verb == Verb::wait) return begin_wait(client);
+  if (request.verb >= Verb::logs) return begin_stream(client, request.verb);
 
   std::vector<ServiceReport> reports = reports_on(service);
   auto report = reports.begin();
@@ -102,6 +109,8 @@ void Server::serve(Client& client, const Request& request) {
 void Server::begin_wait(Client& client) {
   client.stage = Client::Stage::rescanning;
   client.timer.cancel();
+  if (supervisor_.is_shutting_down())
+    return;  // It asks again once we are gone: a new run may be waiting for that.
   autoreload::check_all(loop_, [this, weak = client.weak_from_this()] {
     const auto waiter = weak.lock();
     if (!waiter) return;
@@ -109,6 +118,87 @@ void Server::begin_wait(Client& client) {
     waiter->stage = Client::Stage::waiting;
     check_waiter(*waiter);
   });
+}
+
+void Server::begin_stream(Client& client, Verb verb) {
+  const std::vector<Service*> services = supervisor_.services(client.service);
+  std::vector<ServiceReport> reports = reports_on(client.service);
+  const bool is_attachable = services.size() == 1 && services.front()->has_own_terminal();
+  for (ServiceReport& report : reports) {
+    report.current = verb != Verb::attach || is_attachable;
+    client.titles.push_back(report.service);
+  }
+  if (reports.empty() || !reports.front().current) return reply(client, reports);
+  client.writer = LogWriter(services.size() > 1);
+  std::string history;
+  for (const Logbook::Entry* entry : logbook_.entries()) {
+    if (is_for(client, *entry)) history += client.writer.write(*entry);
+  }
+  if (verb == Verb::logs) return reply(client, reports, history);
+  if (verb == Verb::attach && history.size() > kShownOnAttach)
+    history.erase(0, history.find('\n', history.size() - kShownOnAttach) + 1);
+  client.stage = verb == Verb::attach ? Client::Stage::attached : Client::Stage::following;
+  client.timer.cancel();
+  client.stream.write(format_reply(reports) + history);
+  client.stream.flush();
+  if (verb == Verb::attach) take_keys(client);
+}
+
+void Server::take_keys(Client& client) {
+  const std::vector<Service*> services = supervisor_.services(client.service);
+  Generation* child = services.empty() ? nullptr : services.front()->child();
+  while (const std::optional<Frame> frame = parse_frame(client.stream.input())) {
+    client.stream.consume(2 + frame->bytes.size());
+    if (frame->kind == Frame::Kind::keys && child != nullptr) child->job().type(frame->bytes);
+    if (frame->kind != Frame::Kind::size || frame->bytes.size() != sizeof(winsize)) continue;
+    std::memcpy(&client.size.emplace(), frame->bytes.data(), sizeof(winsize));
+    if (child == nullptr) continue;
+    child->job().resize(*client.size);
+    child->job().signal_command(SIGWINCH);
+  }
+}
+
+void Server::observe(const Event& event) {
+  if (const auto* output = std::get_if<event::Output>(&event.what))
+    return record({title_of(event), std::string(output->bytes), false});
+  for (const auto& client : clients_) {
+    if (client->stage == Client::Stage::waiting && !client->timer.is_pending())
+      client->timer.call_later(0s, [this, &waiter = *client] { check_waiter(waiter); });
+    if (!client->size || !std::holds_alternative<event::Started>(event.what)) continue;
+    for (Service* service : supervisor_.services(client->service)) {
+      if (service->child() != nullptr) service->child()->job().resize(*client->size);
+    }
+  }
+}
+
+std::string Server::title_of(const Event& event) const {
+  if (!event.service.empty()) return event.service;
+  const std::vector<Service*> services = supervisor_.services();
+  return services.size() == 1 ? services.front()->status().service : "";
+}
+
+void Server::record(const Logbook::Entry& entry) {
+  logbook_.add(entry);
+  for (const auto& client : clients_) {
+    const bool is_listening =
+        client->stage == Client::Stage::following || client->stage == Client::Stage::attached;
+    // One that has stalled misses output, and holds nobody up.
+    if (!is_listening || !is_for(*client, entry) || client->stream.backlog() > kLongestBacklog) continue;
+    client->stream.write(client->writer.write(entry));
+    client->stream.flush();
+  }
+}
+
+bool Server::is_for(const Client& client, const Logbook::Entry& entry) {
+  return client.service.empty() || entry.service.empty() ||
+         std::ranges::count(client.titles, entry.service) > 0;
+}
+
+std::string Server::history() const {
+  LogWriter writer(supervisor_.services().size() > 1);
+  std::string text;
+  for (const Logbook::Entry* entry : logbook_.entries()) text += writer.write(*entry);
+  return text;
 }
 
 void Server::check_waiter(Client& client) {
@@ -128,9 +218,10 @@ std::vector<ServiceReport> Server::reports_on(const std::string& service) const 
   return reports;
 }
 
-void Server::reply(Client& client, const std::vector<ServiceReport>& reports) {
+void Server::reply(Client& client, const std::vector<ServiceReport>& reports, std::string_view rest) {
   client.stage = Client::Stage::answered;
   client.stream.write(format_reply(reports));
+  client.stream.write(rest);
   client.stream.flush();
   if (client.stream.backlog() == 0) return drop(client);
   client.timer.call_later(kClientPatience, [this, &client] { drop(client); });

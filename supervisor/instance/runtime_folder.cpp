@@ -93,6 +93,15 @@ std::string RuntimeFolder::link_to(const std::string& target) const {
   return path_ + '/' + name;
 }
 
+std::string RuntimeFolder::write(const std::string& name, std::string_view content) const {
+  remove(name);
+  ::mkdir(path_.c_str(), 0700);  // Temporary folders get cleaned up, under a long run too.
+  const std::string path = path_ + '/' + name;
+  const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!file || !write_all(file.get(), content)) throw_errno("cannot write " + path);
+  return path;
+}
+
 void RuntimeFolder::remove(const std::string& name) const {
   ::unlinkat(folder_.get(), name.c_str(), 0);
 }

@@ -23,6 +23,8 @@ class RuntimeFolder {
   std::vector<Fd> connect_to_all(const std::string& project_root) const;
   /// A symlink in here that leads to `target`. It stays, for programs that outlive reloader.
   std::string link_to(const std::string& target) const;
+  /// Replaces a file, and returns its path. Whoever has the old one open keeps that.
+  std::string write(const std::string& name, std::string_view content) const;
   void remove(const std::string& name) const;
 
  private:

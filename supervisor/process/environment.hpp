@@ -16,7 +16,4 @@ std::string read_settings_file(const std::string& path);
 /// This process's environment, less what another supervisor meant for this process alone.
 Environment inherited_environment();
 
-/// Adds the assignments in the text of an env file. Throws UsageError, naming `path` and the line.
-void parse_env_file(std::string_view text, const std::string& path, Environment& environment);
-
 }  // namespace reloader

@@ -12,8 +12,8 @@
 
 namespace reloader {
 
-Host::Host(std::optional<Backend> backend)
-    : loop(make_poller(backend)), reaper(loop, {SIGCHLD}, [](int) {
+Host::Host(std::optional<Backend> backend, bool detached)
+    : is_detached(detached), loop(make_poller(backend)), reaper(loop, {SIGCHLD}, [](const ReceivedSignal&) {
         while (::waitpid(-1, nullptr, WNOHANG) > 0) {
         }
       }) {
@@ -55,26 +55,7 @@ void Job::start(const JobSpec& spec) {
   launch.path = path_ = find_program(program_, folder_, launch.environment).value_or("");
   if (path_.empty()) throw std::runtime_error(explain_exec_error(program_, path_, ENOENT));
 
-  std::vector<Fd> streams;
-  if (!spec.reads_stdin) {
-    launch.standard_streams[0] =
-        streams.emplace_back(checked(::open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null"))
-            .get();
-  }
-  const auto capture = [&](Outlet& outlet) {
-    Capture& added =
-        captures_.emplace_back(host_.loop, outlet, *spec.capture, [this](std::string_view bytes) {
-          tail_.append(bytes);
-          handlers_.on_output(bytes);
-        });
-    return streams.emplace_back(added.take_writing_end()).get();
-  };
-  if (Console& console = host_.console; spec.capture) {
-    launch.standard_streams[1] = capture(console.out());
-    launch.standard_streams[2] =
-        &console.err() == &console.out() ? launch.standard_streams[1] : capture(console.err());
-  }
-
+  std::vector<Fd> streams = connect_streams(spec, launch);
   std::array<int, 2> ends{};
   checked(::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "cannot start a process");
   brief.channel = streams.emplace_back(ends[1]).get();
@@ -89,7 +70,7 @@ void Job::start(const JobSpec& spec) {
   }
   ::setpgid(keeper_, keeper_);  // The keeper does too: neither knows who runs first.
   host_.terminal.add_group(keeper_, [this] {
-    for (Capture& each : captures_) each.copy_window_size();
+    if (const auto size = own_window_size()) resize(*size);
   });
   if (spec.foreground) {
     host_.terminal.hand_to(keeper_);
@@ -97,9 +78,61 @@ void Job::start(const JobSpec& spec) {
   }
 }
 
+/// Returns the command's ends, which must stay open until it has them.
+std::vector<Fd> Job::connect_streams(const JobSpec& spec, Launch& launch) {
+  using Input = JobSpec::Input;
+  std::vector<Fd> streams;
+  auto& [input, output, errors] = launch.standard_streams;
+  if (spec.input == Input::none)
+    input = streams.emplace_back(checked(::open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null"))
+                .get();
+  if (!spec.capture) return streams;
+
+  const auto capture = [&](Outlet& outlet, bool as_terminal) {
+    Capture::Handlers handlers{[this, also = spec.on_output](std::string_view bytes) {
+      tail_.append(bytes);
+      also(bytes);
+      handlers_.on_output(bytes);
+    }};
+    if (spec.input == Input::shared && as_terminal) {
+      handlers.on_modes = [this, at = captures_.size()](const termios& modes) {
+        host_.terminal.mirror_modes(keeper_, modes, [this, at](std::string_view keys) {
+          std::next(captures_.begin(), static_cast<long>(at))->type(keys);
+        });
+      };
+    }
+    Capture& added = captures_.emplace_back(host_.loop, spec.is_silent ? nullptr : &outlet, as_terminal,
+                                            *spec.capture, std::move(handlers));
+    return streams.emplace_back(added.take_writing_end()).get();
+  };
+  Console& console = host_.console;
+  const bool shows_terminal = console.out().is_terminal() || host_.is_detached;
+  output = errors = capture(console.out(), shows_terminal);
+  if (spec.input == Input::own_terminal) {
+    input = shows_terminal ? output : capture(console.out(), true);
+    keyboard_ = &captures_.back();
+  }
+  if (&console.err() != &console.out()) errors = capture(console.err(), console.err().is_terminal());
+  return streams;
+}
+
+void Job::type(std::string_view keys) {
+  if (keyboard_ == nullptr) return;
+  // It is no controlling terminal, so the kernel knows of nobody to interrupt.
+  const termios modes = modes_of(keyboard_->source());
+  if ((modes.c_lflag & ISIG) != 0 &&
+      keys.find(static_cast<char>(modes.c_cc[VINTR])) != std::string_view::npos)
+    ::kill(-keeper_, SIGINT);
+  keyboard_->type(keys);
+}
+
+void Job::resize(const winsize& size) {
+  for (Capture& each : captures_) each.resize(size);
+}
+
 void Job::stop(int signal, Duration patience) {
   if (std::exchange(stopping_, true)) return;
-  order({keeper::Order::Kind::stop, signal});
+  order({keeper::Order::Kind::stop, signal, patience});
   patience_.call_later(patience, [this] {
     needed_killing_ = true;
     kill();
@@ -178,6 +211,7 @@ void Job::on_keeper_lost() {
 
 void Job::finish() {
   channel_.reset();
+  keyboard_ = nullptr;
   patience_.cancel();
   if (!status_) on_exited({.signal = SIGKILL});
   for (Capture& capture : captures_) {

@@ -15,8 +15,9 @@ namespace reloader {
 
 /// What this process has one of, and all its jobs share.
 struct Host : Immovable {
-  explicit Host(std::optional<Backend> backend);
+  Host(std::optional<Backend> backend, bool detached);
 
+  const bool is_detached;  ///< Nobody sees our own streams.
   IOLoop loop;
   Console console{loop};
   Terminal terminal{loop};
@@ -27,15 +28,23 @@ struct Host : Immovable {
 };
 
 struct JobSpec {
+  enum class Input {
+    none,
+    shared,        ///< Our own standard input.
+    own_terminal,  ///< One that stays open, and that `reloader attach` can type on.
+  };
+
   Command command;
   /// May throw; the job then fails to start, with that message.
   std::function<Environment()> environment;
   std::vector<int> sockets = {};
   int lock = -1;
-  bool reads_stdin = false;
+  Input input = Input::none;
+  bool is_silent = false;  ///< What is captured is not passed on.
   bool foreground = false;
   bool needs_own_pid = false;  ///< The program must not be a shell's child.
   std::optional<Label> capture = {};
+  std::function<void(std::string_view)> on_output = [](std::string_view) {};
 };
 
 /// One command and all its descendants, under a keeper. Destroying it kills them.
@@ -60,6 +69,10 @@ class Job : Immovable {
   /// Ends the job, and leaves running whatever still does.
   void let_go() { order({keeper::Order::Kind::let_go}); }
 
+  /// Both are for a job with its own terminal.
+  void type(std::string_view keys);
+  void resize(const winsize& size);
+
   /// Whether stop() ran out of patience.
   bool needed_killing() const { return needed_killing_; }
   /// How the command itself ended, once it has.
@@ -72,6 +85,7 @@ class Job : Immovable {
 
  private:
   void start(const JobSpec& spec);
+  std::vector<Fd> connect_streams(const JobSpec& spec, Launch& launch);
   void order(const keeper::Order& message);
   void receive();
   void on_launched(const LaunchResult& result);
@@ -87,6 +101,7 @@ class Job : Immovable {
   pid_t keeper_ = 0;
   std::optional<WatchedFd> channel_;
   std::list<Capture> captures_;
+  Capture* keyboard_ = nullptr;
   Tail tail_;
   std::optional<ExitStatus> status_;
   bool stopping_ = false;

@@ -10,21 +10,13 @@
 #include <cerrno>
 #include <set>
 
-#include "loop/base/text.hpp"
 #include "loop/signals.hpp"
+#include "supervisor/process/graceful_stop.hpp"
 #include "supervisor/process/procfs.hpp"
 #include "supervisor/process/spared.hpp"
-#include "watcher/fs/listing.hpp"
 
 namespace reloader::keeper {
 namespace {
-
-void close_descriptors_except(const std::set<int>& kept) {
-  const Listing open(open_folder("/proc/self/fd"));
-  for (const Listing::Item& item : open.items()) {
-    if (const auto fd = parse_number<int>(item.name); fd && !kept.contains(*fd)) ::close(*fd);
-  }
-}
 
 class Keeper {
  public:
@@ -39,7 +31,7 @@ class Keeper {
     const LaunchResult result = launch(brief.launch);
     if (result.stage == LaunchResult::Stage::running) command_ = result.pid;
     report({.kind = Report::Kind::launched, .launch = result});
-    close_descriptors_except({STDERR_FILENO, brief.channel, brief.lock});
+    procfs::close_descriptors_except({STDERR_FILENO, brief.channel, brief.lock});
     signals_ = open_signal_source({SIGCHLD, SIGINT, SIGHUP, SIGWINCH, SIGTSTP, SIGTTIN, SIGTTOU});
     procfs::rename_self("keeper");  // So that "pkill -9 reloader" leaves us to clean up.
   }
@@ -65,8 +57,8 @@ class Keeper {
     deserted_ = ::recv(channel_, &order, sizeof order, 0) <= 0;
     switch (deserted_ ? Order::Kind::kill : order.kind) {
       case Order::Kind::go: break;
-      case Order::Kind::stop: return stop(order.signal);
-      case Order::Kind::kill: return stop(SIGKILL);
+      case Order::Kind::stop: return stop(order.signal, order.patience);
+      case Order::Kind::kill: return stop(SIGKILL, 0s);
       case Order::Kind::let_go: letting_go_ = true; break;
       case Order::Kind::signal_command:
         if (command_ != 0) ::kill(command_, order.signal);
@@ -74,23 +66,23 @@ class Keeper {
     }
   }
 
-  void stop(int signal) {
+  void stop(int signal, Duration patience) {
     if (stop_signal_ == SIGKILL) return;
     stop_signal_ = signal;
-    if (signal == SIGKILL) return;
-    ::kill(0, signal);
-    ::kill(0, SIGCONT);
+    if (signal != SIGKILL)
+      graceful_.emplace(signal, patience, [this](pid_t pid) { return leave_alone(pid); });
   }
 
   /// Signals those that stop() could not reach. False once only spared processes are left.
   bool pursue() {
     bool any_left = false;
-    for (const pid_t child : procfs::children_of(::getpid())) {
+    const std::vector<pid_t> children = procfs::children_of(::getpid());
+    if (stop_signal_ != SIGKILL) graceful_->go_on(children);
+    for (const pid_t child : children) {
       if (leave_alone(child)) continue;
       any_left = true;
-      if (stop_signal_ != SIGKILL) {
-        signal_strays(child);
-      } else if (::kill(child, SIGKILL) != 0 && errno == EPERM) {  // Its children will be ours in their turn.
+      if (stop_signal_ == SIGKILL && ::kill(child, SIGKILL) != 0 &&
+          errno == EPERM) {  // Its children will be ours in their turn.
         exempt(child, Report::Kind::beyond_reach);
       }
     }
@@ -101,18 +93,6 @@ class Keeper {
   bool has_new_children() const {
     return std::ranges::any_of(procfs::children_of(::getpid()),
                                [this](pid_t child) { return !exempt_.contains(child); });
-  }
-
-  void signal_strays(pid_t top) {
-    for (std::vector<pid_t> ahead{top}; !ahead.empty();) {
-      const pid_t pid = ahead.back();
-      ahead.pop_back();
-      if (leave_alone(pid)) continue;
-      std::ranges::copy(procfs::children_of(pid), std::back_inserter(ahead));
-      if (::getpgid(pid) == ::getpid() || !signalled_.insert(pid).second) continue;
-      ::kill(pid, stop_signal_);
-      ::kill(pid, SIGCONT);
-    }
   }
 
   bool leave_alone(pid_t pid) {
@@ -159,7 +139,7 @@ class Keeper {
   int stop_signal_ = 0;
   bool deserted_ = false;
   bool letting_go_ = false;
-  std::set<pid_t> signalled_;
+  std::optional<GracefulStop> graceful_;
   std::set<pid_t> exempt_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "loop/base/time.hpp"
 #include "supervisor/process/launch.hpp"
 
 /// The keeper: a small process between reloader and one command. As a subreaper it outlives all the
@@ -14,13 +15,14 @@ namespace reloader::keeper {
 struct Order {
   enum class Kind {
     go,              ///< The terminal has been handed over.
-    stop,            ///< Send `signal` to every descendant.
+    stop,            ///< See GracefulStop.
     kill,            ///< SIGKILL, until none is left.
     signal_command,  ///< Send `signal` to the command alone.
     let_go,          ///< Leave what is still running alone.
   };
   Kind kind;
   int signal = 0;
+  Duration patience = 0s;  ///< Of a stop: SIGKILL will follow it.
 };
 
 /// From the keeper to reloader.

@@ -172,6 +172,12 @@ std::vector<pid_t> readers_of_our_output() {
   return {chain.begin() + 1, chain.end()};
 }
 
+void close_descriptors_except(const std::set<int>& kept) {
+  for (const int fd : numbers_in("/proc/self/fd")) {
+    if (!kept.contains(fd)) ::close(fd);
+  }
+}
+
 void rename_self(const char* name) {
   ::prctl(PR_SET_NAME, name);
   // The arguments lie end to end in memory, starting with the program's name.

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -54,6 +55,8 @@ std::optional<pid_t> holder_of_socket(std::uint64_t inode);
 
 /// The processes that our output is piped into, such as tee, and those that theirs is.
 std::vector<pid_t> readers_of_our_output();
+
+void close_descriptors_except(const std::set<int>& kept);
 
 /// Changes what ps shows for this process, and what pkill and killall match.
 void rename_self(const char* name);

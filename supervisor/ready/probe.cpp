@@ -8,6 +8,7 @@
 #include "loop/base/text.hpp"
 #include "supervisor/ready/ports.hpp"
 #include "supervisor/ready/sock_diag.hpp"
+#include "supervisor/terminal/escapes.hpp"
 
 namespace reloader {
 namespace {
@@ -22,6 +23,8 @@ std::string describe_wait(const ReadySpec& spec) {
           [](const ready::Log& log) { return fmt::format("its output has not shown \"{}\"", log.text); },
           [](const ready::Notify&) { return std::string("it has not sent READY=1"); },
           [](const ready::Alive&) { return std::string("it has not been alive for long enough"); },
+          [](const ready::Exit&) { return std::string("it has not exited"); },
+          [](const ready::Check& check) { return fmt::format("\"{}\" has not ended", check.command); },
           [&](const auto&) {
             return port != 0 ? fmt::format("it does not listen on port {}", port)
                              : "it listens on no port; if it never will, set ready to alive:TIME or log:TEXT";
@@ -32,8 +35,8 @@ std::string describe_wait(const ReadySpec& spec) {
 
 }  // namespace
 
-Probe::Probe(IOLoop& loop, Options options)
-    : loop_(loop), options_(std::move(options)), last_result_(describe_wait(options_.spec)) {
+Probe::Probe(Host& host, Options options)
+    : host_(host), options_(std::move(options)), last_result_(describe_wait(options_.spec)) {
   const std::uint16_t port = endpoint_of(options_.spec).port;
   for (const int socket : options_.held_sockets) {
     if (!unproven_socket_ || local_address(socket).port == port) unproven_socket_ = socket;
@@ -54,15 +57,36 @@ void Probe::start() {
   running_ = true;
   started_ = loop_.time();
   if (const auto* alive = std::get_if<ready::Alive>(&options_.spec))
-    alive_.call_later(alive->time, [this] { pass(); });
+    pass_timer_.call_later(alive->time, [this] { pass(); });
+  if (std::holds_alternative<ready::Check>(options_.spec))
+    pass_timer_.call_later(10ms, [this] { run_check(); });
   next_look_.call_later(1ms, [this] { look(); });
+}
+
+void Probe::run_check() {
+  const std::string& command = std::get<ready::Check>(options_.spec).command;
+  // One that hangs is tried again too.
+  pass_timer_.call_later(kRequestPatience, [this] { check_->kill(); });
+  check_.emplace(host_, options_.check_spec(command), Task::Leftovers::kill,
+                 [this, command](const Task::Result& result) {
+                   pass_timer_.cancel();
+                   if (result.status.succeeded()) return pass();
+                   const std::string output = plain_text(result.output);
+                   const auto lines = split(output, "\n");
+                   last_result_ = fmt::format("\"{}\" {}{}", command, result.status.describe(),
+                                              lines.empty() ? "" : ": " + std::string(lines.back()));
+                   if (running_)
+                     pass_timer_.call_later(std::clamp<Duration>((loop_.time() - started_) / 10, 20ms, 1s),
+                                            [this] { run_check(); });
+                 });
 }
 
 void Probe::stop() {
   running_ = false;
   next_look_.cancel();
-  alive_.cancel();
+  pass_timer_.cancel();
   request_.reset();
+  if (check_) check_->kill();
 }
 
 void Probe::on_output(std::string_view bytes) {
@@ -76,7 +100,7 @@ void Probe::on_output(std::string_view bytes) {
 bool Probe::expect_reload() {
   if (!notifications_ || !reported_) return false;
   passed_ = reported_ = false;
-  alive_.call_later(1s, [this] { pass(); });  // It will say RELOADING=1 in a moment, if it ever does.
+  pass_timer_.call_later(1s, [this] { pass(); });  // It will say RELOADING=1 in a moment, if it ever does.
   return true;
 }
 
@@ -86,7 +110,7 @@ void Probe::on_notification(std::string_view message) {
     if (line != "RELOADING=1") continue;
     passed_ = false;
     last_result_ = "it has not sent READY=1 since RELOADING=1";
-    alive_.cancel();
+    pass_timer_.cancel();
     reported_ = false;
     if (running_) options_.on_unready();
   }

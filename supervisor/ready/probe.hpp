@@ -6,6 +6,7 @@
 
 #include "supervisor/http/get.hpp"
 #include "supervisor/process/environment.hpp"
+#include "supervisor/process/task.hpp"
 #include "supervisor/ready/child_ports.hpp"
 #include "supervisor/ready/notify_socket.hpp"
 #include "supervisor/ready_spec.hpp"
@@ -22,13 +23,15 @@ class Probe : Immovable {
     bool for_proxy;
     std::function<std::vector<pid_t>()> processes;
     PortHints hints;
+    /// For a command that tells whether the child is ready.
+    std::function<JobSpec(const std::string&)> check_spec;
     /// Called again if the address changes, or after on_unready.
     std::function<void(const std::optional<Address>&)> on_ready;
     Callback on_unready;  ///< Its port has closed, or it is reloading.
     std::function<void(const std::string&)> on_warning;
   };
 
-  Probe(IOLoop& loop, Options options);
+  Probe(Host& host, Options options);
 
   void prepare(Environment& environment);
   /// The child is running.
@@ -59,7 +62,10 @@ class Probe : Immovable {
   void on_notification(std::string_view message);
   void report(bool is_ready, const std::optional<Address>& address);
 
-  IOLoop& loop_;
+  void run_check();
+
+  Host& host_;
+  IOLoop& loop_ = host_.loop;
   Options options_;
   TimePoint started_;
   bool running_ = false;
@@ -75,8 +81,9 @@ class Probe : Immovable {
   std::optional<NotifySocket> notifications_;
   std::optional<HttpGet> request_;
   TimePoint requested_;
+  std::optional<Task> check_;
   Timer next_look_{loop_};
-  Timer alive_{loop_};
+  Timer pass_timer_{loop_};
 };
 
 }  // namespace reloader

@@ -8,32 +8,33 @@
 
 namespace reloader {
 
-using Level = event::Notice::Level;
-
 Generation::Generation(Host& host, const ServiceSettings& settings, JobSpec spec, const PortHints& hints,
                        Handlers handlers)
     : host_(host),
       settings_(settings),
       handlers_(std::move(handlers)),
-      probe_(host.loop,
-             {.spec = settings.child.ready,
-              .held_sockets = spec.sockets,
-              .for_proxy = settings.child.proxy.has_value(),
-              .processes = [this] { return job_.processes(); },
-              .hints = hints,
-              .on_ready =
-                  [this](const std::optional<Address>& address) {
-                    address_ = address;
-                    late_ = false;
-                    ready_timeout_.cancel();
-                    handlers_.on_ready();
-                  },
-              .on_unready =
-                  [this] {
-                    await_ready();
-                    handlers_.on_unready();
-                  },
-              .on_warning = [this](const std::string& text) { handlers_.notify(Level::warning, text); }}),
+      probe_(host, {.spec = settings.child.ready,
+                    .held_sockets = spec.sockets,
+                    .for_proxy = settings.child.proxy.has_value(),
+                    .processes = [this] { return job_.processes(); },
+                    .hints = hints,
+                    .check_spec = handlers_.check_spec,
+                    .on_ready =
+                        [this](const std::optional<Address>& address) {
+                          address_ = address;
+                          late_ = false;
+                          ready_timeout_.cancel();
+                          handlers_.on_ready();
+                        },
+                    .on_unready =
+                        [this] {
+                          await_ready();
+                          handlers_.on_unready();
+                        },
+                    .on_warning =
+                        [this](const std::string& text) {
+                          handlers_.notify(event::Notice::Level::warning, text);
+                        }}),
       job_(host, with_probe(std::move(spec)), job_handlers()) {}
 
 JobSpec Generation::with_probe(JobSpec spec) {
@@ -59,7 +60,7 @@ Job::Handlers Generation::job_handlers() {
           },
       .on_exited = [this](const ExitStatus& status) { handlers_.on_exited(status); },
       .on_output = [this](std::string_view bytes) { probe_.on_output(bytes); },
-      .on_notice = [this](const std::string& text) { handlers_.notify(Level::info, text); },
+      .on_notice = [this](const std::string& text) { handlers_.notify(event::Notice::Level::info, text); },
       .on_gone =
           [this] {
             job_is_gone_ = true;
@@ -69,6 +70,7 @@ Job::Handlers Generation::job_handlers() {
 }
 
 void Generation::await_ready() {
+  if (settings_.child.is_task() && !settings_.has_ready_timeout) return;
   ready_timeout_.call_later(settings_.ready_timeout, [this] {
     late_ = true;
     handlers_.on_late();
@@ -93,15 +95,17 @@ void Generation::run_hook(const JobSpec& spec, Task::Leftovers leftovers, Callba
     hook_.reset();
     hook_timeout_.cancel();
     if (!result.cancelled && !result.status.succeeded()) {
-      handlers_.notify(Level::warning, fmt::format("before-reload failed ({}); reloading all the same",
-                                                   result.status.describe()));
+      handlers_.notify(
+          event::Notice::Level::warning,
+          fmt::format("before-reload failed ({}); reloading all the same", result.status.describe()));
     }
     if (job_is_gone_) return end_if_over();
     done();
   });
   hook_timeout_.call_later(settings_.stop_timeout, [this] {
-    handlers_.notify(Level::warning, fmt::format("before-reload took over {}; reloading without it",
-                                                 format_duration(settings_.stop_timeout)));
+    handlers_.notify(event::Notice::Level::warning,
+                     fmt::format("before-reload took over {}; reloading without it",
+                                 format_duration(settings_.stop_timeout)));
     hook_->kill();
   });
 }

@@ -21,6 +21,7 @@ class Generation : Immovable {
     Callback on_own_reloader;
     Callback on_gone;
     Notifier notify;
+    std::function<JobSpec(const std::string&)> check_spec;
   };
 
   Generation(Host& host, const ServiceSettings& settings, JobSpec spec, const PortHints& hints,
@@ -30,8 +31,8 @@ class Generation : Immovable {
   void run_hook(const JobSpec& spec, Task::Leftovers leftovers, Callback done);
   void stop();
   void kill();
-  void signal(int signal) { job_.signal_command(signal); }
 
+  Job& job() { return job_; }
   Probe& probe() { return probe_; }
   const ChildPorts& ports() const { return probe_.ports(); }
   /// What to change, if the child has been seen to have a reloader of its own.

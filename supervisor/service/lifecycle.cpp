@@ -15,10 +15,15 @@ class Step {
 
   void record(const input::Start& /*input*/) {
     if (std::exchange(state_.wanted, true)) return;
-    state_.owed.add(Demand{Effect::restart});
-    if (policy_.has_build || state_.build == Build::failed)
-      state_.owed.add(Steps{.tasks = {}, .build = policy_.has_build});
+    state_.is_postponed = policy_.postpones && state_.generation == 0 && state_.owed == Demand{};
+    if (!state_.is_postponed) owe_start();
   }
+
+  void record(const input::Pause& pause) {
+    if (pause.on && !state_.paused) state_.paused.emplace();
+    if (!pause.on && state_.paused) record(input::Changed{*std::exchange(state_.paused, std::nullopt)});
+  }
+
   void record(const input::Stop& /*input*/) { state_.wanted = false; }
   void record(const input::Calmer& /*input*/) {}
   void record(const input::Turn& turn) { state_.turn = turn; }
@@ -28,6 +33,10 @@ class Step {
   void record(const input::Changed& change) {
     if (change.is_deferred) return state_.deferred.add(change.demand);
     if (change.demand == Demand{}) return;
+    if (state_.paused && !change.is_requested) return state_.paused->add(change.demand);
+    if (state_.paused) state_.owed.add(std::exchange(*state_.paused, {}));
+    if (std::exchange(state_.is_postponed, false)) owe_start();
+    state_.jumps_queue = state_.jumps_queue || change.is_requested;
     state_.owed.add(change.demand);
     if (change.retries_build && state_.build == Build::failed) state_.owed.add(Steps());
     if (change.retries_build && !state_.is_building()) state_.owed.add(std::exchange(state_.deferred, {}));
@@ -91,6 +100,7 @@ class Step {
                                                                     : state_.backoff});
     if (policy == ExitPolicy::quit) state_.wanted = false;
     state_.exit = status;
+    state_.task_has_passed = policy_.is_task && status.succeeded();
     if (state_.child != Child::ready || !exit.port_stays_open) state_.child = Child::lingering;
     // What a failed command leaves behind would hold its port.
     if (!exit.status.succeeded() || policy != ExitPolicy::wait) stop_child();
@@ -105,6 +115,11 @@ class Step {
   }
 
   std::vector<Action> act() {
+    const bool is_busy = (state_.child == Child::starting || state_.child == Child::ready) && !state_.exit;
+    const bool would_disturb = state_.owed.steps || state_.owed.effect == Effect::restart;
+    state_.is_queued = state_.wanted && policy_.queues && is_busy && would_disturb && !state_.jumps_queue &&
+                       !state_.is_building();
+    if (state_.is_queued) return std::move(actions_);
     if (!state_.wanted) {
       cancel_build();
       if (state_.child != Child::none && state_.child != Child::stopping) stop_child();
@@ -148,6 +163,12 @@ class Step {
     }
   }
 
+  void owe_start() {
+    state_.owed.add(Demand{Effect::restart});
+    if (policy_.has_build || state_.build == Build::failed)
+      state_.owed.add(Steps{.tasks = {}, .build = policy_.has_build});
+  }
+
   bool has_never_run(const ExitStatus& status) const {
     const bool shell_could_not =
         policy_.is_shell_text && (status.code == 126 || status.code == 127) && now_ - state_.spawned < 1s;
@@ -177,6 +198,7 @@ class Step {
     state_.child = Child::starting;
     if (!state_.deferred.steps) state_.deferred = {};  // This child has those changes.
     state_.exit.reset();
+    state_.jumps_queue = state_.task_has_passed = false;
     state_.signalled.reset();
     state_.spawned = now_;
     ++state_.generation;
@@ -213,11 +235,12 @@ bool State::has_work() const {
 }
 
 bool State::is_about_to_stop() const {
-  return has_work() && !owed.steps && owed.effect == Effect::restart && child != Child::none;
+  return has_work() && !is_queued && !owed.steps && owed.effect == Effect::restart && child != Child::none;
 }
 
 bool State::builds_for_restart() const {
-  return wanted && (owed.steps || is_building()) && owed.effect != Effect::none && child != Child::none;
+  return wanted && !is_queued && (owed.steps || is_building()) && owed.effect != Effect::none &&
+         child != Child::none;
 }
 
 std::vector<Action> step(State& state, const Policy& policy, const Input& input, Calm calm, TimePoint now) {

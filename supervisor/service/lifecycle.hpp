@@ -22,6 +22,10 @@ struct Changed {
   Demand demand;
   bool retries_build = true;  ///< After a failed one nothing may start until one has succeeded.
   bool is_deferred = false;   ///< It waits for Release, or for another change.
+  bool is_requested = false;  ///< By the user, so that neither a pause nor a queue holds it back.
+};
+struct Pause {
+  bool on;
 };
 struct Release {};
 /// The rules' commands that are still owed are so no longer.
@@ -66,7 +70,7 @@ struct RetryDue {
 }  // namespace input
 
 using Input =
-    std::variant<input::Start, input::Stop, input::Changed, input::Release, input::RulesChanged,
+    std::variant<input::Start, input::Stop, input::Changed, input::Pause, input::Release, input::RulesChanged,
                  input::Calmer, input::Turn, input::Check, input::Checked, input::BuildEnded, input::Ready,
                  input::Unready, input::Prepared, input::Exited, input::Gone, input::RetryDue>;
 
@@ -121,6 +125,9 @@ struct Policy {
   int reload_signal = SIGHUP;
   bool is_shell_text = false;
   bool is_original = false;  ///< Not added by an edit, so a command that cannot be run ends reloader.
+  bool is_task = false;
+  bool queues = false;       ///< A change waits until the command has exited.
+  bool postpones = false;    ///< The first start waits for a change.
   bool takes_turns = false;  ///< It comes after another service, or another after it.
 };
 
@@ -129,7 +136,12 @@ struct State {
   /// All work that is owed is here: due, held back, or begun and not finished.
   Demand owed;
   Demand deferred;
+  std::optional<Demand> paused;  ///< Set during a pause, and holding its changes.
   Steps unfinished;
+  bool is_postponed = false;
+  bool is_queued = false;
+  bool jumps_queue = false;
+  bool task_has_passed = false;
   input::Turn turn;
   bool is_checking = false;
   Build build = Build::idle;

@@ -8,17 +8,23 @@ namespace action = lifecycle::action;
 namespace input = lifecycle::input;
 using lifecycle::Child;
 using Announced = event::Changed::Action;
-using Level = event::Notice::Level;
 
 Service::Service(Surroundings surroundings, ServiceSettings settings)
     : surroundings_(std::move(surroundings)),
       settings_(std::move(settings)),
       ports_(surroundings_.sockets.hold(settings_.child.listen)),
       feed_(surroundings_.make_feed(settings_, [this] { post(input::Calmer{}); })),
+      specs_({settings_, changed_, *feed_, surroundings_.lock, surroundings_.is_smoke,
+              surroundings_.host.is_detached,
+              [this](event::Notice::Level level, const std::string& text) { reporter_.notify(level, text); },
+              [this](std::string_view bytes) { reporter_.emit(event::Output{bytes}); }}),
       builder_(surroundings_.host, leftovers_,
-               {.make_spec = [this](const Command& command) { return job_spec(command, false); },
+               {.make_spec = [this](const Command& command) { return specs_.for_build(command); },
                 .on_step =
                     [this](const Command& command) {
+                      build_step_ = command == settings_.child.build
+                                        ? "the build"
+                                        : "the rule's command \"" + command.text() + '"';
                       reporter_.emit(event::BuildStarted{command.text(), reporter_.is_first_start()});
                     },
                 .on_done = [this](const Task::Result& result,
@@ -33,17 +39,25 @@ void Service::reconfigure(ServiceSettings settings, const std::string& cause) {
   // What the old rules still owe is worked out anew.
   const bool replays = settings.rules != settings_.rules && state_.build != lifecycle::Build::idle;
   settings_ = std::move(settings);
-  feed_->reconfigure(replays ? changed_.first() : std::vector<std::string>());
+  feed_->reconfigure(replays ? changed_.all() : std::vector<std::string>());
   if (replays) {
     reporter_.set_cause(cause);
     post(input::RulesChanged{});
   }
-  if (needs_restart) restart(cause, true);
+  if (needs_restart) restart(cause, true, false);
 }
 
-void Service::set_turn(std::optional<input::Turn> turn) {
+void Service::set_turn(std::optional<input::Turn> turn, bool has_dependents) {
+  has_dependents_ = has_dependents;
   const bool is_news = std::exchange(takes_turns_, turn.has_value()) != turn.has_value();
   if (is_news || (turn && turn != state_.turn)) post(turn.value_or(input::Turn()));
+}
+
+void Service::start() {
+  const bool was_postponed = state_.is_postponed;
+  post(input::Start{});
+  if (state_.is_postponed && !was_postponed)
+    reporter_.notify(event::Notice::Level::info, "waiting for a change");
 }
 
 void Service::kill() {
@@ -52,14 +66,14 @@ void Service::kill() {
   if (child_) child_->kill();
 }
 
-void Service::restart(const std::string& cause, bool with_build) {
+void Service::restart(const std::string& cause, bool with_build, bool is_requested) {
   reporter_.set_cause(cause);
   changed_.add_other_cause();
   feed_->observe(Feed::Step::restart_requested);
   Demand demand{Effect::restart};
   if (with_build && (settings_.child.build || state_.is_building()))
     demand.add(Steps{.tasks = {}, .build = true});
-  post(input::Changed{demand, with_build});
+  post(input::Changed{.demand = demand, .retries_build = with_build, .is_requested = is_requested});
 }
 
 void Service::check() {
@@ -80,7 +94,7 @@ void Service::post(lifecycle::Input input) {
       // The files are looked at last of all, so that the answer is fresh.
       if (inputs_.empty()) look_at_files();
     } catch (const std::exception& error) {
-      reporter_.notify(Level::error, error.what());
+      reporter_.notify(event::Notice::Level::error, error.what());
     }
   }
   if (!state_.has_work()) feed_->observe(Feed::Step::at_rest);
@@ -95,6 +109,9 @@ void Service::step(const lifecycle::Input& input, Calm calm) {
                                  .reload_signal = settings_.reload_signal.value_or(SIGHUP),
                                  .is_shell_text = settings_.child.command.is_shell_text,
                                  .is_original = surroundings_.is_original,
+                                 .is_task = settings_.child.is_task(),
+                                 .queues = settings_.queues || is_prerequisite(),
+                                 .postpones = settings_.postpones,
                                  .takes_turns = takes_turns_};
   for (const lifecycle::Action& action : lifecycle::step(state_, policy, input, calm, loop_.time())) {
     std::visit([this](const auto& each) { perform(each); }, action);
@@ -123,8 +140,9 @@ void Service::look_at_files() {
     take_news(false);
     if (!feed_->has_open_questions()) step(input::Checked{});
   }
-  if (!state_.has_work()) return;
-  const bool is_very_first_step = state_.generation == 0 && build_started_ == TimePoint() && changed_.empty();
+  if (!state_.has_work() || state_.is_queued) return;
+  const bool is_very_first_step =
+      !settings_.postpones && state_.generation == 0 && build_started_ == TimePoint() && changed_.empty();
   const auto [calm, again] = is_very_first_step ? Debounce::Assessment{Calm::settled, {}}
                                                 : feed_->assess(!state_.owed.steps && state_.generation > 0);
   step(input::Calmer{}, calm);
@@ -153,26 +171,19 @@ void Service::perform(action::CancelBuild /*action*/) {
 }
 
 void Service::perform(action::Spawn /*action*/) {
-  if (std::exchange(told_to_stop_, false) || state_.generation == 1) reporter_.drop_causes();
+  if (std::exchange(told_to_stop_, false) || (state_.generation == 1 && !settings_.postpones))
+    reporter_.drop_causes();
   reporter_.announce(Announced::restart);
   reporter_.set_result({});
   retry_timer_.cancel();
   feed_->observe(Feed::Step::spawning);
 
-  JobSpec spec = job_spec(settings_.child.command, true);
-  spec.sockets = lend(ports_);
-  spec.reads_stdin = !surroundings_.is_smoke && !label_;
-  spec.foreground = settings_.child.foreground && spec.reads_stdin;
-  spec.needs_own_pid = !spec.sockets.empty() || settings_.reload_signal || !settings_.rules.empty();
-  if (!surroundings_.is_smoke && !settings_.child.proxy &&
-      !std::holds_alternative<ready::Log>(settings_.child.ready))
-    spec.capture = label_;
   const auto on_started = [this, assets = changed_.assets()] {
     reporter_.emit(event::Started{*child_->pid(), settings_.child.command.text(), has_been_ready(), assets});
     publish_status();
   };
   child_ = std::make_unique<Generation>(
-      surroundings_.host, settings_, std::move(spec), port_hints_,
+      surroundings_.host, settings_, specs_.for_child(state_.generation, lend(ports_)), port_hints_,
       Generation::Handlers{
           .on_started = on_started,
           .on_ready = [this] { on_child_ready(); },
@@ -184,10 +195,12 @@ void Service::perform(action::Spawn /*action*/) {
                 if (!surroundings_.is_smoke) reporter_.tell_own_reloader(*child_);
               },
           .on_gone = [this] { on_child_gone(); },
-          .notify = [this](Level level, const std::string& text) { reporter_.notify(level, text); },
+          .notify = [this](event::Notice::Level level,
+                           const std::string& text) { reporter_.notify(level, text); },
+          .check_spec = [this](const std::string& command) { return specs_.for_check(command); },
       });
   if (child_->job().keeper() > 0) feed_->on_spawned(child_->job().keeper());
-  changed_ = {};
+  given_ = std::exchange(changed_, {});
 }
 
 void Service::perform(action::Prepare /*action*/) {
@@ -203,9 +216,7 @@ void Service::perform(action::Prepare /*action*/) {
 
 bool Service::run_hook() {
   if (!settings_.before_reload || !child_) return false;
-  JobSpec spec = job_spec(*settings_.before_reload, false);
-  spec.capture = label_;
-  child_->run_hook(spec, leftovers_,
+  child_->run_hook(specs_.for_build(*settings_.before_reload), leftovers_,
                    [this, generation = state_.generation] { post(input::Prepared{generation}); });
   return true;
 }
@@ -213,6 +224,10 @@ bool Service::run_hook() {
 void Service::perform(action::StopChild /*action*/) {
   if (!child_) return;
   told_to_stop_ = !child_->job().status();
+  if (told_to_stop_ && settings_.child.is_task()) {  // It has not got through those changes.
+    given_.add(changed_);
+    changed_ = given_;
+  }
   if (told_to_stop_ && !state_.wanted) reporter_.set_result("told to stop");
   feed_->observe(Feed::Step::stopping);
   child_->stop();
@@ -222,7 +237,7 @@ void Service::perform(action::SignalChild /*action*/) {
   reporter_.announce(Announced::signal);
   const int signal = settings_.reload_signal.value_or(SIGHUP);
   feed_->observe(Feed::Step::signalling);
-  if (child_) child_->signal(signal);
+  if (child_) child_->job().signal_command(signal);
   if (child_ && child_->probe().expect_reload()) inputs_.emplace_back(input::Unready{state_.generation});
   reporter_.tell_signalled(signal, std::exchange(changed_, {}).assets());
 }
@@ -241,7 +256,8 @@ void Service::perform(action::Refresh /*action*/) {
 void Service::perform(action::ReportExit action) {
   reporter_.tell_exit(*child_, *state_.exit);
   feed_->observe(state_.exit->succeeded() ? Feed::Step::exited_well : Feed::Step::failed);
-  reporter_.emit(event::Exited{*state_.exit, action.policy, action.delay, action.never_ran});
+  reporter_.emit(event::Exited{*state_.exit, action.policy, action.delay, action.never_ran,
+                               settings_.child.is_task() ? std::optional(child_->age()) : std::nullopt});
 }
 
 void Service::perform(action::ReportDeathBySignal /*action*/) {
@@ -258,7 +274,7 @@ void Service::on_build_done(const Task::Result& result, std::size_t steps_done) 
                  : result.status.succeeded() ? Feed::Step::built
                                              : Feed::Step::build_failed);
   take_news(true);  // A change that it finds makes this a cancelled build.
-  reporter_.tell_build_end(result, loop_.time() - build_started_, child_ && child_->pid());
+  reporter_.tell_build_end(result, build_step_, loop_.time() - build_started_, child_ && child_->pid());
   post(input::BuildEnded{result.status.succeeded(), steps_done});
 }
 
@@ -289,20 +305,6 @@ void Service::on_child_gone() {
   child_.reset();
   feed_->observe(Feed::Step::gone);
   post(input::Gone{state_.generation});
-}
-
-JobSpec Service::job_spec(const Command& command, bool is_child) {
-  const auto environment = [this, folder = command.folder, is_child] {
-    Environment variables = settings_.child.environment();
-    variables["RELOADER_CHANGED"] = changed_.as_variable(folder);
-    if (is_child) variables["RELOADER_GENERATION"] = std::to_string(state_.generation);
-    is_child ? feed_->prepare_child(variables) : feed_->prepare_build(variables);
-    return variables;
-  };
-  return {.command = command,
-          .environment = environment,
-          .lock = surroundings_.lock,
-          .capture = label_.value_or(Label())};
 }
 
 }  // namespace reloader

@@ -7,6 +7,7 @@
 #include "supervisor/changes/feed.hpp"
 #include "supervisor/ready/held_sockets.hpp"
 #include "supervisor/service/builder.hpp"
+#include "supervisor/service/job_specs.hpp"
 #include "supervisor/service/status_reporter.hpp"
 
 namespace reloader {
@@ -34,16 +35,17 @@ class Service : Immovable {
 
   /// Applies new settings, with a restart if the child depends on them.
   void reconfigure(ServiceSettings settings, const std::string& cause);
-  /// With a label the service shares the screen and gets no stdin. It applies from the next start.
-  void set_label(std::optional<Label> label) { label_ = std::move(label); }
+  /// Applies from the next start.
+  void set_label(std::optional<Label> label) { specs_.set_label(std::move(label)); }
   /// Nothing for a service that neither comes after another nor has one after it.
-  void set_turn(std::optional<lifecycle::input::Turn> turn);
+  void set_turn(std::optional<lifecycle::input::Turn> turn, bool has_dependents);
 
-  void start() { post(lifecycle::input::Start{}); }
+  void start();
   void stop() { post(lifecycle::input::Stop{}); }
   /// Cuts a stop short.
   void kill();
-  void restart(const std::string& cause, bool with_build);
+  void restart(const std::string& cause, bool with_build, bool is_requested = true);
+  void pause(bool on) { post(lifecycle::input::Pause{on}); }
   /// Acts at once on the changes so far. The status says when none is left to be looked at.
   void check();
   /// Makes sure that the child still listens where it did.
@@ -55,6 +57,10 @@ class Service : Immovable {
   const Feed& feed() const { return *feed_; }
   bool has_been_ready() const { return reporter_.has_been_ready(); }
   const Generation* child() const { return child_.get(); }
+  Generation* child() { return child_.get(); }
+  bool has_own_terminal() const { return specs_.has_own_terminal(); }
+  /// A task that others come after, such as a migration.
+  bool is_prerequisite() const { return has_dependents_ && settings_.child.is_task(); }
 
  private:
   void post(lifecycle::Input input);
@@ -83,20 +89,19 @@ class Service : Immovable {
   /// False if there is none.
   bool run_hook();
 
-  JobSpec job_spec(const Command& command, bool is_child);
-
   Surroundings surroundings_;
   IOLoop& loop_ = surroundings_.host.loop;
   Task::Leftovers leftovers_ = surroundings_.is_smoke ? Task::Leftovers::kill : Task::Leftovers::let_go;
   ServiceSettings settings_;
-  std::optional<Label> label_;
   std::vector<HeldPort> ports_;
 
   lifecycle::State state_;
   std::deque<lifecycle::Input> inputs_;  ///< An action may be answered at once, and that waits its turn.
   bool takes_turns_ = false;
+  bool has_dependents_ = false;
   StatusReporter reporter_{settings_, state_, surroundings_.emit};
   ChangedPaths changed_;  ///< Since the child last started or was signalled.
+  ChangedPaths given_;    ///< To the running child.
   std::string deferred_path_;
   PortHints port_hints_;
   bool told_to_stop_ = false;
@@ -105,7 +110,9 @@ class Service : Immovable {
   Timer calm_timer_{loop_};
   Timer retry_timer_{loop_};
   std::unique_ptr<Feed> feed_;
+  JobSpecs specs_;
   Builder builder_;
+  std::string build_step_;
   std::unique_ptr<Generation> child_;
 };
 

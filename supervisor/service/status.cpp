@@ -13,6 +13,8 @@ Phase phase_of(const lifecycle::State& state) {
   if (!state.wanted && !state.is_down()) return Phase::stopping;
   if (!state.wanted)
     return state.generation == 0 && state.build == Build::idle ? Phase::waiting : Phase::stopped;
+  if (state.is_postponed) return Phase::waiting;
+  if (state.is_queued) return state.child == Child::ready ? Phase::ready : Phase::starting;
   if (state.is_building() || state.owed.steps) return Phase::building;
   if (state.build == Build::failed) return Phase::failed;
   if (state.owed.effect == Effect::restart)
@@ -25,9 +27,12 @@ Phase phase_of(const lifecycle::State& state) {
 Outlook outlook_of(const lifecycle::State& state, const Circumstances& circumstances) {
   if (circumstances.is_obstructed) return state.child == Child::ready ? Outlook::outdated : Outlook::failed;
   if (!state.wanted) return phase_of(state) == Phase::waiting ? Outlook::pending : Outlook::failed;
+  if (state.paused && (state.child == Child::ready || state.task_has_passed) && !state.has_work())
+    return Outlook::outdated;
+  if (state.is_queued && state.child == Child::ready) return Outlook::outdated;
   if (state.has_work() || state.is_building()) return Outlook::pending;
   if (state.build == Build::failed) return Outlook::failed;
-  if (state.child == Child::ready)
+  if (state.child == Child::ready || state.task_has_passed)
     return circumstances.is_outdated || state.deferred != Demand{} ? Outlook::outdated : Outlook::ready;
   const bool may_get_ready = state.child == Child::starting || state.child == Child::lingering;
   return may_get_ready && !circumstances.is_late ? Outlook::pending : Outlook::failed;

@@ -32,16 +32,17 @@ void StatusReporter::set_result(std::string result, std::string output) {
   output_ = std::move(output);
 }
 
-void StatusReporter::tell_build_end(const Task::Result& result, Duration elapsed, bool old_code_runs) {
+void StatusReporter::tell_build_end(const Task::Result& result, std::string_view step, Duration elapsed,
+                                    bool old_code_runs) {
   if (state_.build == Build::cancelling) return emit(event::BuildCancelled{});
   const ExitStatus& status = result.status;
   if (!status.succeeded()) {
-    set_result((status.start_error.empty() ? "the build " : "the build failed: ") + status.describe(),
+    set_result(fmt::format("{} {}{}", step, status.start_error.empty() ? "" : "failed: ", status.describe()),
                result.output);
   } else if (state_.child == Child::ready) {
     set_result("built");
   }
-  emit(event::BuildFinished{status, elapsed, old_code_runs});
+  emit(event::BuildFinished{status, std::string(step), elapsed, old_code_runs});
 }
 
 void StatusReporter::tell_ready(const Generation& child, Duration elapsed,
@@ -74,7 +75,13 @@ void StatusReporter::tell_own_reloader(const Generation& child) {
 
 void StatusReporter::tell_exit(const Generation& child, const ExitStatus& status) {
   const std::string output = child.job().output();
-  if (state_.build != Build::failed) set_result(status.describe(), output);
+  if (state_.task_has_passed) {
+    has_been_ready_ = true;
+    emit(event::Ready{std::nullopt, false, child.age(), true});
+  }
+  if (state_.build != Build::failed)
+    set_result(state_.task_has_passed ? "passed in " + format_duration(child.age()) : status.describe(),
+               output);
   const auto& proxy = settings_.child.proxy;
   if (proxy && !has_been_ready_ && contains(lowercase(output), "already in use"))
     notify(Level::warning, fmt::format("the proxy has port {}; the server needs another", proxy->port));
@@ -110,11 +117,17 @@ void StatusReporter::publish(const Facts& facts) {
                 .cause = is_first_start() ? "first start" : cause_,
                 .result = result_,
                 .output = {}};
-  if (obstacle_ || status.outlook == Outlook::outdated) {
+  if (state_.paused || state_.is_postponed || state_.is_queued) {
+    status.result = state_.paused         ? "paused until \"reloader resume\""
+                    : state_.is_postponed ? "postponed until the first change"
+                                          : "a change waits for it to exit";
+  } else if (obstacle_ || status.outlook == Outlook::outdated) {
     status.result = obstacle_ ? *obstacle_ : *facts.outdated;
   } else if (status.outlook == Outlook::failed) {
     status.output = output_;
   }
+  if (std::exchange(is_queued_, state_.is_queued) != state_.is_queued && is_queued_)
+    notify(Level::info, status.result);
   if (status == status_) return;
   status_ = std::move(status);
   emit(status_);

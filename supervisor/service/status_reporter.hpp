@@ -27,7 +27,9 @@ class StatusReporter {
   bool is_first_start() const { return cause_.empty(); }
 
   void set_result(std::string result, std::string output = {});
-  void tell_build_end(const Task::Result& result, Duration elapsed, bool old_code_runs);
+  /// `step` is "the build", or names a rule's command.
+  void tell_build_end(const Task::Result& result, std::string_view step, Duration elapsed,
+                      bool old_code_runs);
   void tell_ready(const Generation& child, Duration elapsed, const std::optional<std::string>& outdated);
   void tell_late(const Generation& child);
   void tell_own_reloader(const Generation& child);
@@ -57,6 +59,7 @@ class StatusReporter {
   std::string output_;
   std::optional<std::string> obstacle_;
   std::optional<std::string> own_reloader_;
+  bool is_queued_ = false;
   bool has_been_ready_ = false;
   Status status_;
 };

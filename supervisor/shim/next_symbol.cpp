@@ -47,8 +47,8 @@ class Symbols {
   /// glibc has added the base to these addresses, and musl has not.
   template <typename Item>
   const Item* at(ElfW(Addr) address) const {
-    return reinterpret_cast<const Item*>(address < base_ ? base_ + address
-                                                         : address);  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return reinterpret_cast<const Item*>(address < base_ ? base_ + address : address);
   }
 
   std::pair<std::uint32_t, std::uint32_t> candidates_for(std::string_view name) const {
@@ -76,8 +76,8 @@ int search_library(dl_phdr_info* library, std::size_t /*size*/, void* is_past_sh
   bool& is_past = *static_cast<bool*>(is_past_shim);
   for (const ElfW(Phdr) & segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
     if (segment.p_type != PT_DYNAMIC) continue;
-    const auto* dynamic = reinterpret_cast<const ElfW(Dyn)*>(
-        library->dlpi_addr + segment.p_vaddr);  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const auto* dynamic = reinterpret_cast<const ElfW(Dyn)*>(library->dlpi_addr + segment.p_vaddr);
     if (!is_past) {
       is_past = dynamic == _DYNAMIC;
       continue;

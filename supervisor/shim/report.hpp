@@ -45,6 +45,7 @@ struct Report {
   std::uint16_t path_length;
   Kind kind;
   std::uint8_t from_javascript;
+  std::uint8_t from_new_worker;  ///< From a fork that has not accepted a connection yet.
 };
 
 inline constexpr std::uint64_t kCell = 64;
@@ -59,7 +60,7 @@ constexpr std::uint64_t size_of_entry(std::uint64_t path_length) {
 /// Shared memory that any number of processes write and reloader reads. A writer never waits: it reserves
 /// room by moving `head`, fills it, and then seals it with `key` plus its position. One that is killed
 /// half-way leaves cells with no seal, which the reader steps over.
-struct Ring {
+struct Ring {         // NOLINT(*.Padding): the bytes begin on a page.
   std::uint64_t key;  ///< A segment's number can be given out again.
   std::atomic<std::uint64_t> head;
   std::atomic<std::uint64_t> tail;

@@ -17,6 +17,8 @@ namespace {
 
 bool has_symbols = false;
 bool has_started = false;
+std::atomic<bool> has_accepted = false;
+pid_t started_as = 0;
 Ring* ring = nullptr;
 Report sender{};  ///< The fields that are the same in all reports.
 /// Digests of lookups that have been reported. A server makes the same ones for each request.
@@ -75,6 +77,7 @@ void send(Kind kind, std::string_view path, const FileState& file = {}, pid_t pi
   report.pid = pid != 0 ? pid : static_cast<pid_t>(system_call(SYS_getpid));
   report.path_length = static_cast<std::uint16_t>(path.size());
   report.kind = kind;
+  report.from_new_worker = report.pid != started_as && !has_accepted ? 1 : 0;
   const std::uint64_t size = size_of_entry(path.size());
   std::uint64_t position = ring->head;
   do {
@@ -143,6 +146,7 @@ void start_up() {
   }
   if (environ == nullptr) return;  // A sanitizer's runtime starts even before libc.
   has_started = true;
+  started_as = static_cast<pid_t>(system_call(SYS_getpid));
   char* variable = find_variable();
   const auto* program =
       reinterpret_cast<const char*>(::getauxval(AT_EXECFN));  // NOLINT(performance-no-int-to-ptr)
@@ -179,6 +183,10 @@ void report_write(Kind kind, At where, int fd) {
   const FullPath full(where);
   if (full.is_of_interest())
     send(kind, full.text(), kind == Kind::gave_up ? FileState() : state_of(where, fd, AT_SYMLINK_NOFOLLOW));
+}
+
+void note_accept() {
+  has_accepted = true;
 }
 
 void report_exec(Kind kind, const char* path, pid_t pid) {

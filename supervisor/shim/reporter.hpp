@@ -23,6 +23,8 @@ void start_up();
 void report_lookup(At where, bool succeeded, int fd = -1);
 /// Reports what is there now, by `fd` if that is given.
 void report_write(Kind kind, At where, int fd = -1);
+/// This process, and what it forks from now on, is serving.
+void note_accept();
 /// `pid` is 0 for this process.
 void report_exec(Kind kind, const char* path, pid_t pid = 0);
 

@@ -1,14 +1,11 @@
 #include "supervisor/terminal/capture.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/ioctl.h>
-#include <termios.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
-#include <cstdlib>
 
 namespace reloader {
 namespace {
@@ -18,51 +15,57 @@ constexpr std::size_t kTailSize = 65536;
 /// How long an unfinished line is held before it is taken for a prompt.
 constexpr Duration kHold = 100ms;
 
-Pipe make_pseudo_terminal() {
-  constexpr int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
-  Fd master(checked(::posix_openpt(flags), "cannot open a pseudo-terminal"));
-  ::unlockpt(master.get());
-  Fd slave(checked(::ioctl(master.get(), TIOCGPTPEER, flags), "cannot open a pseudo-terminal"));
-  termios modes{};
-  ::tcgetattr(slave.get(), &modes);
-  modes.c_oflag &= ~tcflag_t{ONLCR};  // The real terminal will add the carriage returns.
-  ::tcsetattr(slave.get(), TCSANOW, &modes);
-  return {std::move(master), std::move(slave)};
-}
-
-std::string prefix_for(const Label& label, const Outlet& outlet) {
-  if (label.text.empty()) return {};
-  return wants_colour(outlet) ? fmt::format("\x1b[0;{}m{} |\x1b[m ", label.colour, label.text)
-                              : label.text + " | ";
+std::string prefix_for(const Label& label, const Outlet* outlet) {
+  if (label.text.empty() || outlet == nullptr) return {};
+  return wants_colour(*outlet) ? fmt::format("\x1b[0;{}m{} |\x1b[m ", label.colour, label.text)
+                               : label.text + " | ";
 }
 
 }  // namespace
 
-Capture::Capture(IOLoop& loop, Outlet& outlet, const Label& label,
-                 std::function<void(std::string_view)> on_output)
+Capture::Capture(IOLoop& loop, Outlet* outlet, bool as_terminal, const Label& label, Handlers handlers)
     : outlet_(outlet),
       prefix_(prefix_for(label, outlet)),
-      on_output_(std::move(on_output)),
-      ends_(outlet.is_terminal() ? make_pseudo_terminal() : make_pipe()),
+      handlers_(std::move(handlers)),
+      ends_(as_terminal ? make_pseudo_terminal(handlers_.on_modes ? outlet->fd() : -1) : make_pipe()),
       hold_timer_(loop),
-      source_(loop, std::move(ends_.read), kRead, [this](Interest) {
-        if (!outlet_.is_congested()) {
-          read_some();
-          return;
-        }
-        source_.wait_for({});  // The command waits, as it would if it wrote to the outlet itself.
-        hold_timer_.cancel();
-        outlet_.when_drained(this, [this] {
-          source_.wait_for(kRead);
-          hold_timer_.call_later(kHold, [this] { pass_on(held_.size()); });
-        });
-      }) {
+      source_(loop, std::move(ends_.read), kRead, [this](Interest) { on_readable(); }) {
   set_nonblocking(source_.get());
-  copy_window_size();
+  if (!as_terminal) return;
+  modes_ = modes_of(source_.get());
+  if (const auto size = own_window_size()) resize(*size);
+  if (!handlers_.on_modes) return;
+  // With both of these, a change of modes makes the master readable: see ioctl_tty(2).
+  int on = 1;
+  has_packets_ = ::ioctl(source_.get(), TIOCPKT, &on) == 0;
+  look_at_modes();
 }
 
 Capture::~Capture() {
-  outlet_.when_drained(this, {});
+  if (outlet_ != nullptr) outlet_->when_drained(this, {});
+}
+
+void Capture::on_readable() {
+  if (outlet_ == nullptr || !outlet_->is_congested()) {
+    read_some();
+    return;
+  }
+  source_.wait_for({});  // The command waits, as it would if it wrote to the outlet itself.
+  hold_timer_.cancel();
+  outlet_->when_drained(this, [this] {
+    source_.wait_for(kRead);
+    hold_timer_.call_later(kHold, [this] { pass_on(held_.size()); });
+  });
+}
+
+void Capture::look_at_modes() {
+  termios modes = modes_of(source_.get());
+  if (has_packets_ && (modes.c_lflag & EXTPROC) == 0) {
+    modes.c_lflag |= EXTPROC;
+    ::tcsetattr(source_.get(), TCSANOW, &modes);
+  }
+  modes.c_lflag &= ~tcflag_t{EXTPROC};
+  if (!are_same_modes(std::exchange(*modes_, modes), modes) && handlers_.on_modes) handlers_.on_modes(modes);
 }
 
 void Capture::drain() {
@@ -73,11 +76,17 @@ void Capture::drain() {
   pass_on(held_.size());
 }
 
-void Capture::copy_window_size() {
-  winsize size{};
-  if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 || ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0) {
-    ::ioctl(source_.get(), TIOCSWINSZ, &size);
-  }
+void Capture::resize(const winsize& size) {
+  if (modes_) ::ioctl(source_.get(), TIOCSWINSZ, &size);
+}
+
+void Capture::type(std::string_view keys) {
+  write_all(source_.get(), keys);
+}
+
+void Capture::leave_packet_mode() {
+  int off = 0;
+  if (std::exchange(has_packets_, false)) ::ioctl(source_.get(), TIOCPKT, &off);
 }
 
 bool Capture::read_some() {
@@ -87,21 +96,34 @@ bool Capture::read_some() {
   if (has_ended_) source_.wait_for({});
   if (count <= 0) return false;
 
-  const std::string_view bytes(block.data(), static_cast<std::size_t>(count));
+  std::string bytes(block.data() + (has_packets_ ? 1 : 0), block.data() + count);
+  if (modes_) {
+    // A change is announced ahead of output that was written before it, but that does no harm here.
+    look_at_modes();
+    undo_line_endings(bytes, *modes_);
+  }
+  if (bytes.empty()) return true;
   held_ += bytes;
   const bool may_hold = !prefix_.empty() && held_.size() <= 2 * kBlock;
   pass_on(may_hold ? held_.rfind('\n') + 1 : held_.size());
   if (!held_.empty() && !hold_timer_.is_pending())
     hold_timer_.call_later(kHold, [this] { pass_on(held_.size()); });
-  on_output_(bytes);
+  handlers_.on_output(bytes);
   return true;
 }
 
 void Capture::pass_on(std::size_t length) {
   if (length == 0) return;
   hold_timer_.cancel();
-  outlet_.write(this, prefix_, std::string_view(held_).substr(0, length));
+  if (outlet_ != nullptr) outlet_->write(this, prefix_, std::string_view(held_).substr(0, length));
   held_.erase(0, length);
+}
+
+std::optional<winsize> own_window_size() {
+  winsize size{};
+  const bool has_one =
+      ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 || ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0;
+  return has_one ? std::optional(size) : std::nullopt;
 }
 
 void Tail::append(std::string_view bytes) {

@@ -18,6 +18,7 @@ class Outlet : Immovable {
   /// unfinished is ended first. Once far too much is waiting, text is dropped.
   void write(const void* author, std::string_view prefix, std::string_view text);
 
+  int fd() const { return fd_.get(); }
   bool is_terminal() const { return is_terminal_; }
   /// Whether those who can wait should.
   bool is_congested() const;

@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "loop/base/text.hpp"
+#include "supervisor/terminal/pseudo_terminal.hpp"
 
 namespace reloader {
 namespace {
@@ -14,11 +15,8 @@ Fd open_tty() {
   return Fd(::open("/dev/tty", O_RDWR | O_CLOEXEC | O_NONBLOCK));
 }
 
-termios modes_of(const Fd& tty) {
-  termios modes{};
-  ::tcgetattr(tty.get(), &modes);
-  return modes;
-}
+/// A child that waits for input with poll(2) asks for it as soon as there is any.
+constexpr Duration kChildsFirstRefusal = 100ms;
 
 }  // namespace
 
@@ -27,16 +25,17 @@ Terminal::Terminal(IOLoop& loop)
       tty_(open_tty()),
       // With SIGTTOU blocked we can write, and take the terminal back, while a child is in front.
       signals_(loop, {SIGTSTP, SIGCONT, SIGWINCH, SIGQUIT, SIGTTIN, SIGTTOU},
-               [this](int signal) { on_own_signal(signal); }) {}
+               [this](const ReceivedSignal& signal) { on_own_signal(signal.number); }) {}
 
 void Terminal::add_group(pid_t group, Callback on_resize) {
   // A child that blocks SIGTTOU changes modes without asking. If our output is piped, a pager may too.
-  if (groups_.empty() && is_in_front() && ::isatty(STDOUT_FILENO) != 0) our_modes_ = modes_of(tty_);
+  if (groups_.empty() && is_in_front() && ::isatty(STDOUT_FILENO) != 0) our_modes_ = modes_of(tty_.get());
   groups_[group] = std::move(on_resize);
 }
 
 void Terminal::remove_group(pid_t group) {
   if (groups_.erase(group) == 0 || !tty_) return;
+  if (raw_ && raw_->first == group) raw_.reset();
   if (suspended_ && suspended_->first == group) suspended_.reset();
   const pid_t front = ::tcgetpgrp(tty_.get());
   const bool front_is_dead = front > 0 && ::kill(-front, 0) != 0 && errno == ESRCH;
@@ -46,7 +45,7 @@ void Terminal::remove_group(pid_t group) {
 
 bool Terminal::hand_to(pid_t group) {
   if (!is_in_front()) return false;
-  if (!our_modes_) our_modes_ = modes_of(tty_);
+  if (!our_modes_) our_modes_ = modes_of(tty_.get());
   holder_ = group;
   ::tcsetpgrp(tty_.get(), group);
   return true;
@@ -66,14 +65,22 @@ void Terminal::on_group_signal(pid_t group, int signal) {
   }
 }
 
-void Terminal::listen_for_enter(Callback on_enter) {
-  on_enter_ = std::move(on_enter);
-  if (!on_enter_) {
-    input_pause_.cancel();
-    input_.reset();
-  } else if (!input_ && tty_ && ::isatty(STDIN_FILENO) != 0) {
-    if (Fd tty = open_tty()) input_.emplace(loop_, std::move(tty), kRead, [this](Interest) { read_line(); });
-  }
+void Terminal::mirror_modes(pid_t group, const termios& modes, std::function<void(std::string_view)> type) {
+  if (!is_in_front()) return;
+  if (!our_modes_) our_modes_ = modes_of(tty_.get());
+  ::tcsetattr(tty_.get(), TCSANOW, &modes);
+  if ((modes.c_lflag & ICANON) != 0) return raw_.reset();
+  if (raw_) return;
+  raw_.emplace(group, std::move(type));
+  has_passed_keys_ = false;
+  // Only the group in front can read. One that wants the real terminal will ask for it again.
+  holder_ = 0;
+  ::tcsetpgrp(tty_.get(), ::getpgrp());
+}
+
+void Terminal::listen_for_lines(std::function<void(std::string_view)> on_line) {
+  on_line_ = std::move(on_line);
+  if (Fd tty = open_tty()) input_.emplace(loop_, std::move(tty), kRead, [this](Interest) { on_input(); });
 }
 
 bool Terminal::is_in_front() const {
@@ -100,7 +107,7 @@ void Terminal::take_back() {
 void Terminal::suspend(bool whole_job) {
   signal_groups(SIGTSTP);
   if (holder_ != 0) {
-    suspended_.emplace(holder_, modes_of(tty_));
+    suspended_.emplace(holder_, modes_of(tty_.get()));
     take_back();
   }
   if (whole_job) ::kill(0, SIGTSTP);  // What the terminal would have done, had we been in front.
@@ -122,12 +129,23 @@ void Terminal::signal_groups(int signal) const {
   for (const auto& [group, on_resize] : groups_) ::kill(-group, signal);
 }
 
-void Terminal::read_line() {
-  const std::string typed = ::tcgetpgrp(tty_.get()) == ::getpgrp() ? read_up_to(input_->get(), 4096) : "";
-  if (contains(typed, "\n")) return Callback(on_enter_)();
-  // What is there is someone else's to read.
+void Terminal::on_input() {
   input_->wait_for({});
-  input_pause_.call_later(100ms, [this] { input_->wait_for(kRead); });
+  input_pause_.call_later(raw_ && has_passed_keys_ && holder_ == 0 ? 0ms : kChildsFirstRefusal, [this] {
+    input_->wait_for(kRead);
+    take_input();
+  });
+}
+
+void Terminal::take_input() {
+  const bool takes_lines = ::isatty(STDIN_FILENO) != 0 && (modes_of(tty_.get()).c_lflag & ICANON) != 0;
+  if (::tcgetpgrp(tty_.get()) != ::getpgrp() || (!raw_ && !takes_lines)) return;
+  const std::string typed = read_up_to(input_->get(), 4096);
+  if (raw_) {
+    has_passed_keys_ = has_passed_keys_ || !typed.empty();
+    return raw_->second(typed);
+  }
+  for (const std::string_view line : lines_of(typed)) on_line_(trim(line));
 }
 
 }  // namespace reloader

@@ -29,8 +29,13 @@ class Terminal : Immovable {
   bool hand_to(pid_t group);
   void on_group_signal(pid_t group, int signal);
 
-  /// Calls `on_enter` for each line typed while we are in front. An empty one leaves the input alone again.
-  void listen_for_enter(Callback on_enter);
+  /// A child that has no more than a pseudo-terminal for its output has set these modes on that. Some
+  /// programs, such as less, then also read their keys from it: `type` gets those that nobody asks for.
+  void mirror_modes(pid_t group, const termios& modes, std::function<void(std::string_view)> type);
+
+  /// Calls `on_line` for each line that is typed and that no child asks for. Input that is no terminal is
+  /// never read.
+  void listen_for_lines(std::function<void(std::string_view)> on_line);
 
  private:
   bool is_in_front() const;
@@ -39,7 +44,8 @@ class Terminal : Immovable {
   void suspend(bool whole_job);
   void resume();
   void signal_groups(int signal) const;
-  void read_line();
+  void on_input();
+  void take_input();
 
   IOLoop& loop_;
   Fd tty_;
@@ -48,7 +54,10 @@ class Terminal : Immovable {
   std::optional<termios> our_modes_;
   /// The group that had the terminal when we were suspended, and its modes.
   std::optional<std::pair<pid_t, termios>> suspended_;
-  Callback on_enter_;
+  std::function<void(std::string_view)> on_line_;
+  /// The group whose pseudo-terminal is in raw modes, and how to type on that.
+  std::optional<std::pair<pid_t, std::function<void(std::string_view)>>> raw_;
+  bool has_passed_keys_ = false;
   std::optional<WatchedFd> input_;
   Timer input_pause_{loop_};
   SignalHandler signals_;

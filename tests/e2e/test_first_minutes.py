@@ -111,3 +111,60 @@ def test_tab_completes_commands_options_choices_and_services(project: Project, s
         print(terminal.screen)
         terminal.close()
     assert not (project.root / "pwned").exists()
+
+
+@pytest.mark.parametrize(
+    "files, expected",
+    [
+        ({"Procfile": "redis: redis-server\n"}, 'command = "redis-server"\nwatch = []'),
+        ({"Procfile": "web: app\nrelease: migrate\n"}, '# command = "migrate"\n# ready = "exit"'),
+        ({"Procfile": "web: app\nws: b $PORT", ".env": "PORT=3000"}, 'command = "app"\n\n[service.ws]'),
+        ({"Procfile": "web: bin/site", "go.mod": "", "cmd/site/main.go": ""}, "go build -o bin/site ./cmd/site"),
+        ({"go.mod": "", "cmd/admin/main.go": "", "cmd/server/main.go": ""}, "./cmd/server"),
+        ({"package.json": '{"scripts": {"build": "nest build", "start": "nest start"}}'}, '["node", "dist/main"]'),
+        (
+            {"CMakeLists.txt": "project(shop)\nadd_executable(unit_tests t.cpp)\nadd_executable(${PROJECT_NAME}d m.c)"},
+            "./build/shopd",
+        ),
+        (
+            {"package.json": '{"workspaces": ["apps/*"]}', "apps/api/package.json": '{"scripts": {"start": "node ."}}'},
+            'cwd = "apps/api/"',
+        ),
+        (
+            {
+                "Cargo.toml": '[workspace]\nmembers = ["crates/*"]',
+                "crates/core/Cargo.toml": '[package]\nname = "core"',
+                "crates/web/Cargo.toml": '[package]\nname = "shop"',
+                "crates/web/src/main.rs": "",
+            },
+            "./target/debug/shop",
+        ),
+    ],
+)
+def test_what_init_makes_of_a_project(project: Project, files: dict[str, str], expected: str) -> None:
+    for name, content in files.items():
+        project.write(name, content)
+    project.reloader("init")
+    assert expected in (project.root / "reloader.toml").read_text()
+    project.ls()
+
+
+@pytest.mark.parametrize(
+    "maker, variable", [("fastapi.FastAPI()", "UVICORN_PORT"), ("flask.Flask('a')", "FLASK_RUN_PORT")]
+)
+def test_init_for_fastapi_and_flask(project: Project, maker: str, variable: str) -> None:
+    project.write("main.py", f"import {maker.split('.')[0]}\napp = {maker}\n@app.get('/')\ndef page(): return 'one'")
+    project.reloader("init")
+    assert "one" in get(project.run("--env", f"{variable}=0").port())
+
+
+def test_an_enabled_release_task_runs_once(project: Project) -> None:
+    project.write("Procfile", "release: sh release.sh\nworker: sleep 600")
+    project.write("release.sh", "echo released")
+    project.reloader("init")
+    project.sh(r"sed -Ei '/service.release/,/then/ s/^# //' reloader.toml")
+    run = project.run()
+    run.event("ready", service="worker")
+    project.write("release.sh", "echo changed")
+    run.event("ready", service="worker", generation=2)
+    assert [event["service"] for event in run.all("started")].count("release") == 1

@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from apps import GO_SERVER, LINK_SERVER, NODE, RUST_SERVER, say_in_cpp
+from apps import GO_SERVER, LINK_SERVER, NODE, RUST_SERVER, WSGI, say_in_cpp
 from harness.instance import Instance
 from harness.project import Project
 from harness.system import CHILD, PYTHON, eventually, get
@@ -335,3 +335,47 @@ def test_a_failed_build_is_tried_again_when_its_missing_header_appears(project: 
     run.event("build_finished", ok=False)
     project.sh("mv ../lib/real.h ../lib/answer.h")
     assert get(run.port()) == "one"
+
+
+def test_what_a_gunicorn_worker_reads_as_it_starts_counts(project: Project) -> None:
+    project.write(".gitignore", "instance")
+    project.write("instance/answer.txt", "one")
+    project.write("words.py", "import time; time.sleep(0.3); ANSWER = open('instance/answer.txt').read()")
+    project.write("wsgi.py", WSGI)
+    assert first_answer(project.run("--", "gunicorn", "-b", "127.0.0.1:0", "wsgi:app")) == "one"
+    project.write("instance/answer.txt", "two")
+    assert answer_after_wait(project) == "two"
+
+
+def test_settings_that_the_child_has_created_count(project: Project) -> None:
+    project.write(".gitignore", "local.json")
+    project.write("app.js", NODE)
+    create = "if (!fs.existsSync('local.json')) fs.writeFileSync('local.json', '\"one\"')"
+    project.write("words.js", f"const fs = require('fs'); {create}; module.exports = require('./local.json')")
+    assert first_answer(project.run("--", "node", "app.js")) == "one"
+    project.write("local.json", '"two"')
+    assert answer_after_wait(project) == "two"
+
+
+def test_an_ignored_file_that_go_embeds_counts(project: Project) -> None:
+    project.write(".gitignore", "dist\nbin")
+    project.write("go.mod", "module server\ngo 1.19")
+    project.write("dist/word.txt", "one")
+    project.write("main.go", GO_SERVER.replace('"WORD"', "word"))
+    project.write("word.go", 'package main\nimport _ "embed"\n//go:embed dist/*.txt\nvar word string')
+    assert first_answer(project.run("--build", "go build -o bin/server .", "--", "bin/server")) == "one"
+    project.write("dist/word.txt", "two")
+    assert answer_after_wait(project) == "two"
+
+
+def test_esbuild_is_said_to_be_unseen_and_its_bundle_builds_nothing(project: Project) -> None:
+    project.write(".gitignore", "dist")
+    project.write("app.js", NODE)
+    project.write("words.js", "module.exports = 'one'")
+    build = "esbuild app.js --bundle --platform=node --outfile=dist/app.js --banner:js=//$(date +%N)"
+    run = project.run("--build", build, "--", "node", "dist/app.js")
+    run.notice("in the build, esbuild is static or written in Go")
+    assert first_answer(run) == "one"
+    project.write("words.js", "module.exports = 'two'")
+    assert answer_after_wait(project) == "two"
+    assert len(run.all("build_started")) == 2

@@ -255,7 +255,10 @@ def test_lines_never_interleave_and_a_prompt_still_shows(project: Project) -> No
 
 
 def test_only_a_service_that_runs_alone_gets_the_input(project: Project) -> None:
-    project.write("reloader.toml", 'on-success = "quit"\n' + children(a='command = "cat"', b=""))
+    project.write(
+        "reloader.toml",
+        'on-success = "quit"\n' + children(a='command = "timeout --foreground 1 cat; true"', b='command = "true"'),
+    )
     assert project.sh(f"echo typed | {RELOADER} run -q a") == "typed\n"
     assert "typed" not in project.sh(f"echo typed | {RELOADER} run -q")
 

@@ -107,12 +107,12 @@ def test_a_daemon_runs_on_while_reloader_is_suspended_and_after_it_has_ended(pro
 def test_when_reports_are_lost_the_child_goes_on_and_trace_falls_back(project: Project) -> None:
     os.mkfifo(project.outside / "go")
     flood = "open('../go').read(); [os.path.exists(f'{n:0>200}/' * 15) for n in range(20000)]"
-    project.write("app.py", f"import os, time; print('up'); {flood}; print('through'); time.sleep(600)")
+    project.write("app.py", f"import os, time; print('up'); {flood}; open('../through', 'w'); time.sleep(600)")
     run = project.run("--trace", "--", PYTHON, "app.py")
     run.line("up")
     with run.suspended():
         project.write("../go")
-        run.line("through")
+        eventually((project.outside / "through").exists, "the child to get through")
     run.notice("faster than they could be noted, so --trace cannot see what it reads; watching the whole project")
 
 

@@ -1,7 +1,5 @@
 """The child and the shell share a real terminal."""
 
-from typing import Iterator
-
 import pytest
 from harness.project import Project
 from harness.system import CHILD, PYTHON, eventually, is_alive, state_of
@@ -9,14 +7,6 @@ from harness.terminal import CTRL_C, CTRL_Z, PROMPT, Terminal
 
 READER = 'sh -c \'echo "reading $$"; while read line; do echo "child got $line"; done\''
 SLEEPER = "sh -c 'echo \"sleeping $$\"; exec sleep 600'"
-
-
-@pytest.fixture
-def terminal(project: Project) -> Iterator[Terminal]:
-    opened = Terminal(project)
-    yield opened
-    print(opened.screen[-3000:])
-    opened.close()
 
 
 def start(terminal: Terminal, command: str) -> int:
@@ -66,8 +56,8 @@ def test_a_passphrase_is_not_echoed_and_a_restart_brings_echo_back(project: Proj
     terminal.type(f"$R run -- {PYTHON} app.py\n")
     terminal.expect("Phrase: ")
     terminal.type("sesame\n")
-    terminal.expect("length 6")
-    terminal.expect("Again: ")
+    # What is written to /dev/tty can overtake standard output, which passes through reloader.
+    terminal.expect(r"length 6\s+Again: |Again: length 6")
     assert "sesame" not in terminal.screen and not terminal.echoes()
     project.write("app.py", "print('second')")
     terminal.expect("second")

@@ -9,6 +9,7 @@
 #include "supervisor/control/protocol.hpp"
 #include "supervisor/http/markup.hpp"
 #include "supervisor/http/parser.hpp"
+#include "supervisor/process/env_file.hpp"
 #include "supervisor/proxy/content_policy.hpp"
 #include "supervisor/proxy/page_rewriter.hpp"
 

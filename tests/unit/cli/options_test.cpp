@@ -24,7 +24,7 @@ Names items_in(const std::string& page, std::string_view marker) {
 
 TEST_CASE("the manual lists exactly the commands, flags and keys that exist") {
   Names commands;
-  Names flags{"config", "json", "help", "version"};
+  Names flags{"config", "json", "detach", "follow", "help", "version"};
   Names keys{"match", "run", "then"};
   for (const Subcommand& command : all_subcommands()) {
     commands.emplace(command.name);

@@ -157,7 +157,8 @@ TEST_CASE("select refuses a descriptor that it cannot hold") {
 TEST_CASE("a signal arrives as a callback") {
   FakeTime time(each_backend());
   int received = 0;
-  const SignalHandler handler(time.loop, {SIGUSR2}, [&](int signal) { received = signal; });
+  const SignalHandler handler(time.loop, {SIGUSR2},
+                              [&](const ReceivedSignal& signal) { received = signal.number; });
   std::raise(SIGUSR2);
   time.run_for(1s);
   CHECK(received == SIGUSR2);

@@ -1,5 +1,6 @@
 #include "supervisor/http/websocket.hpp"
 #include "supervisor/process/command.hpp"
+#include "supervisor/process/env_file.hpp"
 #include "supervisor/proxy/content_policy.hpp"
 #include "supervisor/proxy/page_rewriter.hpp"
 #include "tests/unit/support.hpp"
@@ -13,15 +14,30 @@ Environment parsed(std::string_view text) {
   return environment;
 }
 
-TEST_CASE("an env file has comments, quotes and values over several lines, and expands nothing") {
+TEST_CASE("an env file has comments, quotes and values over several lines, and expands no bare name") {
   CHECK(parsed("A=1 # one\n\n  # note\nexport B = two words \nC=\nD= # none\nE=#fff") ==
         Environment{{"A", "1"}, {"B", "two words"}, {"C", ""}, {"D", ""}, {"E", "#fff"}});
   CHECK(parsed("A=\"x \\\"y\\\"\\n\\q $B\" # note\nB='a\\n\r\nb '") ==
         Environment{{"A", "x \"y\"\n\\q $B"}, {"B", "a\\n\nb "}});
 }
 
+TEST_CASE("an env file expands names in braces, and keeps passwords whole") {
+  const std::vector<std::pair<std::string, std::string>> table{{"pg://${H}/x", "pg://db/x"},
+                                                               {"\"${H}:${P:-5432}\"", "db:5432"},
+                                                               {"${H:-other}", "db"},
+                                                               {"${EMPTY:-x}", "x"},
+                                                               {"'${H}'", "${H}"},
+                                                               {"pa$H$$word", "pa$H$$word"},
+                                                               {"\"\\${H}\"", "${H}"},
+                                                               {"a${UNSET}b", "a${UNSET}b"},
+                                                               {"a${b", "a${b"},
+                                                               {R"('Let\'s go')", "Let's go"},
+                                                               {R"("{"a": "b"}")", R"({"a": "b"})"}};
+  for (const auto& [written, value] : table)
+    CHECK(parsed("H=db\nEMPTY=\nBARE\nK=" + written).at("K") == value);
+}
+
 TEST_CASE("a bad env file is refused with the line and the cause") {
-  CHECK_THROWS_WITH(parsed("A=1\nB"), "vars:2: expected NAME=value");
   CHECK_THROWS_WITH(parsed("A=1\rB=2"),
                     "vars:1: a line ends in a carriage return alone; save the file with LF or CRLF");
   CHECK_THROWS_WITH(parsed("A B=1"), "vars:1: \"A B\" is not a variable's name");

@@ -1,0 +1,79 @@
+#include "supervisor/service/job_specs.hpp"
+
+#include <fmt/format.h>
+
+#include "watcher/fs/stamp.hpp"
+
+namespace reloader {
+
+JobSpecs::JobSpecs(Setting setting) : setting_(std::move(setting)) {
+  if (!setting_.is_smoke) folder_.emplace();
+}
+
+JobSpecs::~JobSpecs() {
+  for (const char* job : {"child", "build"}) {
+    if (folder_) folder_->remove(file_name_for(job));
+  }
+}
+
+JobSpec JobSpecs::for_child(int generation, std::vector<int> sockets) {
+  const ServiceSettings& settings = setting_.settings;
+  JobSpec spec = for_build(settings.child.command);
+  spec.environment = [this, generation] {
+    Environment variables = environment_for(setting_.settings.child.command.folder, "child");
+    variables["RELOADER_GENERATION"] = std::to_string(generation);
+    setting_.feed.prepare_child(variables);
+    return variables;
+  };
+  spec.sockets = std::move(sockets);
+  spec.input = has_own_terminal()  ? JobSpec::Input::own_terminal
+               : setting_.is_smoke ? JobSpec::Input::none
+                                   : JobSpec::Input::shared;
+  spec.foreground = settings.child.foreground && spec.input == JobSpec::Input::shared;
+  spec.needs_own_pid = !spec.sockets.empty() || settings.reload_signal || !settings.rules.empty();
+  if (spec.foreground && !std::holds_alternative<ready::Log>(settings.child.ready)) spec.capture.reset();
+  return spec;
+}
+
+JobSpec JobSpecs::for_build(const Command& command) {
+  const auto environment = [this, folder = command.folder] {
+    Environment variables = environment_for(folder, "build");
+    setting_.feed.prepare_build(variables);
+    return variables;
+  };
+  return {.command = command,
+          .environment = environment,
+          .lock = setting_.lock,
+          .capture = label_.value_or(Label()),
+          .on_output = setting_.on_output};
+}
+
+JobSpec JobSpecs::for_check(const std::string& command) const {
+  const ChildSettings& child = setting_.settings.child;
+  return {.command = {{command}, true, child.command.folder},
+          .environment = [&child] { return child.environment(); },
+          .lock = setting_.lock,
+          .is_silent = true,
+          .capture = Label()};
+}
+
+Environment JobSpecs::environment_for(const std::string& folder, std::string_view job) {
+  std::vector<std::string> warnings;
+  Environment variables = setting_.settings.child.environment(&warnings);
+  for (const std::string& warning : warnings) {
+    if (warnings_.insert(warning).second) setting_.notify(event::Notice::Level::warning, warning);
+  }
+  variables["RELOADER_CHANGED"] = setting_.changed.as_variable(folder);
+  variables["RELOADER_CHANGED_FILE"] =
+      folder_ ? folder_->write(file_name_for(job), setting_.changed.as_lines(folder)) : "/dev/null";
+  return variables;
+}
+
+/// The same in each run, so that those of an instance that was killed do not pile up.
+std::string JobSpecs::file_name_for(std::string_view job) const {
+  const ServiceSettings& settings = setting_.settings;
+  return fmt::format("{}{:016x}.{}.changed", RuntimeFolder::prefix_for(settings.trees.project_root),
+                     hash_text(settings.name.empty() ? settings.child.command.text() : settings.name), job);
+}
+
+}  // namespace reloader
