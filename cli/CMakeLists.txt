@@ -11,6 +11,6 @@ compile_in_groups(reloader_cli arguments)
 
 add_executable(reloader main.cpp)
 target_link_libraries(reloader PRIVATE reloader_cli)
-add_dependencies(reloader reloader_shim)
+add_dependencies(reloader reloader_trace reloader_standby)
 install(TARGETS reloader RUNTIME_DEPENDENCY_SET libraries)
 include(packaging.cmake)

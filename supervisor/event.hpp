@@ -59,11 +59,16 @@ struct BuildFinished {
   bool old_code_runs;
 };
 struct Kept {};
+struct Warmth {
+  bool is_warm;
+  std::string detail;  ///< What the standby was parked before, if anything; or why the start is cold.
+};
 struct Started {
   pid_t pid;
   std::string command;
-  bool ready_expected;              ///< An earlier generation has been ready.
-  std::vector<std::string> assets;  ///< The stylesheets and images that have changed, if nothing else has.
+  bool ready_expected;                ///< An earlier generation has been ready.
+  std::vector<std::string> assets;    ///< The stylesheets and images that have changed, if nothing else has.
+  std::optional<Warmth> warmth = {};  ///< Only for a restart with --warm.
 };
 struct Ready {
   std::optional<Address> address;

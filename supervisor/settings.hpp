@@ -66,6 +66,7 @@ struct ServiceSettings {
   ExitPolicy on_failure = ExitPolicy::wait;
   bool queues = false;  ///< A change waits for the running command to exit.
   bool postpones = false;
+  bool warms = false;
   Duration ready_timeout = 30s;
   bool has_ready_timeout = false;  ///< The user has set it. Else a task may take as long as it likes.
   bool live_reload = true;

@@ -125,6 +125,8 @@ constexpr std::array kOptions = std::to_array<Option>({
    [](S s, V v) { s.service.queues = parse_choice(v.text(), "restart queue") == 1; }},
   {"postpone", 0, flag, anywhere, "", "Do not start until the first change",
    [](S s, V v) { s.service.postpones = is_on(v); }},
+  {"warm", 0, flag, anywhere, "", "Keep the next start booted as far as is safe",
+   [](S s, V v) { s.service.warms = is_on(v); }},
   {"env", 0, variables, anywhere, "NAME=VALUE", "Set a variable", add_variable},
   {"env-file", 0, list, anywhere, "FILE", "Load variables from this file at each start, and watch it",
    [](S s, V v) { s.service.child.env_files.push_back(to_path(v)); }},

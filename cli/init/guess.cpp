@@ -7,6 +7,7 @@
 #include "cli/init/languages.hpp"
 #include "cli/init/procfile.hpp"
 #include "cli/init/toml_text.hpp"
+#include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
 #include "supervisor/process/command.hpp"
 
@@ -23,6 +24,9 @@ Guess guess_from(const Program& program) {
     guess.finding += " in " + program.folder;
     guess.config += fmt::format("cwd = {}\n", toml_string(program.folder));
   }
+  const std::string_view runtime = name_of(program.command.front());
+  if (runtime.starts_with("python") || is_one_of(runtime, "node npm"))
+    guess.config += "# warm = true  # Boots the next start ahead of time.\n";
   return guess;
 }
 

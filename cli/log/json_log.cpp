@@ -46,7 +46,10 @@ Json fields_of(const Event& event) {
             return {{"event", "kept"}};
           },
           [](const event::Started& start) -> Json {
-            return {{"event", "started"}, {"pid", start.pid}, {"command", start.command}};
+            return {{"event", "started"},
+                    {"pid", start.pid},
+                    {"command", start.command},
+                    {"warm", start.warmth && start.warmth->is_warm}};
           },
           [](const event::Ready& ready) -> Json {
             return {{"event", "ready"},

@@ -65,6 +65,12 @@ Message describe(const Event& event, bool is_watching) {
           [&](const event::Started& start) {
             if (event.generation == 1)
               return Message{Level::info, fmt::format("started {} (pid {})", start.command, start.pid)};
+            if (const auto& warmth = start.warmth) {
+              const std::string how = !warmth->is_warm         ? "cold: " + warmth->detail
+                                      : warmth->detail.empty() ? "warm"
+                                                               : "warm, from " + warmth->detail + " on";
+              return Message{Level::info, fmt::format("restarted (pid {}) {}", start.pid, how)};
+            }
             return Message{level_if(!start.ready_expected, Level::info),
                            fmt::format("restarted (pid {})", start.pid)};
           },

@@ -115,6 +115,20 @@ std::optional<std::string> Inputs::reason_for(const std::string& path) const {
                                        : "while running");
 }
 
+std::optional<std::string> Inputs::latest_source() const {
+  std::optional<std::string> latest;
+  WallTime saved;
+  for (const auto& [path, input] : files_) {
+    if (!is_within(path, places_.workspace) || !is_code(path) || !dependency_folder_of(path).empty())
+      continue;
+    if (const WallTime modified = inspect_target(path).modified; modified > saved) {
+      saved = modified;
+      latest = path;
+    }
+  }
+  return latest;
+}
+
 const Inputs::Input* Inputs::find(const Change& change) const {
   auto found = files_.find(change.path);
   if (found == files_.end()) found = files_.find(change.real);

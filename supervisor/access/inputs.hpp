@@ -41,6 +41,7 @@ class Inputs : Immovable {
   /// Takes in new settings.
   void configure();
   void begin_run(JobKind job);
+  void backdate(JobKind job, WallTime began) { runs_.at(index(job)).began = began; }
   void note(const Access& access, const Circumstances& circumstances);
   /// Adds a file that the build is known to read by other means than the shim's.
   void add_for_build(const std::string& path, const std::string& program);
@@ -53,6 +54,8 @@ class Inputs : Immovable {
   bool has_looked_at_prose(const Change& change) const;
   /// Such as "read by node, pid 412, at start".
   std::optional<std::string> reason_for(const std::string& path) const;
+  /// Of the user's own code that the child has read, the file that was saved last.
+  std::optional<std::string> latest_source() const;
   const Places& places() const { return places_; }
 
  private:

@@ -87,6 +87,17 @@ void JobObserver::instrument(JobKind job, Environment& environment) {
   }
 }
 
+void JobObserver::adopt_standby(WallTime began) {
+  run_of(JobKind::child).began = began;
+  inputs_.backdate(JobKind::child, began);
+}
+
+void JobObserver::adopt(Access access, bool is_of_child) {
+  access.run = run_of(JobKind::child).number;
+  if (!is_of_child) --access.run;
+  on_access(JobKind::child, access);
+}
+
 void JobObserver::on_ready() {
   look();
   is_ready_ = true;
@@ -199,13 +210,12 @@ std::set<std::string> JobObserver::look() {
   watching_.tracer.drain();
   std::set<std::string> executables;
   const std::vector<pid_t> pids = processes();
-  const std::string shim = watching_.tracer.shim().value_or("");
   for (const pid_t pid : pids) {
     const auto code = procfs::code_of(pid);
-    run_of(JobKind::child).visibility.inspect_process(pid, code, shim);
+    run_of(JobKind::child).visibility.inspect_process(pid, code);
     for (const procfs::CodeFile& file : code.value_or(std::vector<procfs::CodeFile>())) {
       if (file.is_executable && !file.deleted) executables.insert(file.path);
-      if (file.path != shim) code_.note_mapped(file);
+      if (!is_shim(file.path)) code_.note_mapped(file);
     }
   }
   if (!sees_all_of(JobKind::child)) watching_.outputs.claim_open_files(pids, {this, false});

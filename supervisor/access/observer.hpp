@@ -40,6 +40,10 @@ class JobObserver : Immovable {
   void begin(JobKind job);
   void instrument(JobKind job, Environment& environment);
   void on_spawned(pid_t keeper) { keeper_ = keeper; }
+  /// The child that has just begun was a standby since that time.
+  void adopt_standby(WallTime began);
+  /// Takes in a report of a standby, which may have become the child.
+  void adopt(Access access, bool is_of_child);
   void on_ready();
   void on_child_ended(bool succeeded);
   void on_build_ended(bool succeeded);
@@ -54,6 +58,7 @@ class JobObserver : Immovable {
   bool sees_all_of(JobKind job) const {
     return runs_.at(static_cast<std::size_t>(job)).visibility.is_complete();
   }
+  const Visibility& visibility_of_child() const { return runs_[0].visibility; }
   std::optional<std::string> reason_for(const std::string& path) const;
 
   const Inputs& inputs() const { return inputs_; }

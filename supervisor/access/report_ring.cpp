@@ -2,11 +2,8 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
-#include <sys/shm.h>
 
 #include <cstring>
-
-#include "loop/base/text.hpp"
 
 namespace reloader {
 namespace {
@@ -18,25 +15,16 @@ constexpr std::size_t kMostUnsealed = 1024;
 
 }  // namespace
 
-ReportRing::ReportRing(const std::string& project_root)
-    : segment_(checked(::shmget(IPC_PRIVATE, sizeof(shim::Ring), IPC_CREAT | SHM_NORESERVE | 0600),
-                       "cannot get shared memory")),
-      ring_(static_cast<shim::Ring*>(::shmat(segment_, nullptr, 0))),
-      key_(std::stoull(random_token(), nullptr, 16)) {
-  ::shmctl(segment_, IPC_RMID, nullptr);  // Linux lets others attach until the last has left.
-  if (reinterpret_cast<std::intptr_t>(ring_) == -1) throw_errno("cannot get shared memory");
-  ::madvise(ring_, sizeof *ring_, MADV_DONTFORK);
-  ring_->key = key_;
+ReportRing::ReportRing(const std::string& project_root) {
   project_root.copy(ring_->project_root.data(), ring_->project_root.size() - 1);
 }
 
 ReportRing::~ReportRing() {
   ring_->tail = ring_->head - shim::kCapacity;  // Full, so that a daemon that outlives us writes no more.
-  ::shmdt(ring_);
 }
 
 std::string ReportRing::address(std::uint16_t channel, std::uint16_t run) const {
-  return fmt::format("{:x}:{:x}:{:x}:{:x}", segment_, key_, channel, run);
+  return fmt::format("{}:{:x}:{:x}", memory_.address(), channel, run);
 }
 
 void ReportRing::read(const Handler& handle, std::size_t most) {
@@ -60,7 +48,7 @@ bool ReportRing::has_overflowed() {
 }
 
 std::uint64_t ReportRing::read_entry(std::uint64_t position, const Handler& handle) {
-  if (ring_->seal_at(position).load(std::memory_order_acquire) != key_ + position) return 0;
+  if (ring_->seal_at(position).load(std::memory_order_acquire) != memory_.key() + position) return 0;
   shim::Report report{};
   const char* body = ring_->at(position) + sizeof position;
   std::memcpy(&report, body, sizeof report);

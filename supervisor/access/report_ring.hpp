@@ -6,11 +6,12 @@
 
 #include "loop/base/fd.hpp"
 #include "loop/base/time.hpp"
+#include "supervisor/access/shared_memory.hpp"
 #include "supervisor/shim/report.hpp"
 
 namespace reloader {
 
-/// Reloader's end of the shim's shared memory. It leaves nothing behind, however reloader ends. Any child can
+/// Reloader's end of the shim's shared memory. Any child can
 /// scribble in it, so nothing that it holds is trusted to be in range.
 class ReportRing : Immovable {
  public:
@@ -35,9 +36,8 @@ class ReportRing : Immovable {
   std::uint64_t read_entry(std::uint64_t position, const Handler& handle);
   void give_back_pages();
 
-  int segment_;
-  shim::Ring* ring_;
-  std::uint64_t key_;
+  SharedMemory memory_{sizeof(shim::Ring)};
+  shim::Ring* ring_ = static_cast<shim::Ring*>(memory_.get());
   std::uint64_t read_ = 0;
   std::uint64_t given_back_ = 0;
   std::uint64_t dropped_ = 0;

@@ -13,6 +13,7 @@ namespace reloader {
 namespace {
 
 constexpr std::string_view kShimName = "libreloader-trace.so";
+constexpr std::string_view kStandbyShimName = "libreloader-standby.so";
 #ifdef RELOADER_SHIM_PLATFORMS
 constexpr std::string_view kPlatform = "$PLATFORM";  // See the shim's CMakeLists.txt.
 #else
@@ -31,11 +32,11 @@ std::optional<std::string> find_shim() {
   return std::nullopt;
 }
 
-std::string preload_entry(const std::string& shim) {
+std::string preloaded_folder(const std::string& shim) {
   std::string folder(parent_of(shim));
   // LD_PRELOAD has no way to quote its separators.
   if (folder.find_first_of(" :") != std::string::npos) folder = RuntimeFolder().link_to(folder);
-  return join_path(join_path(folder, kPlatform), kShimName);
+  return join_path(folder, kPlatform);
 }
 
 void prepend(std::string& list, const std::string& item) {
@@ -50,6 +51,10 @@ FileInfo to_info(const shim::FileState& file) {
 
 }  // namespace
 
+bool is_shim(std::string_view path) {
+  return name_of(path) == kShimName || name_of(path) == kStandbyShimName;
+}
+
 Tracer::Channel::Channel(Tracer& tracer, std::function<void(const Access&)> on_access, Callback on_overflow)
     : tracer_(tracer),
       number_(++tracer.last_channel_),
@@ -58,10 +63,11 @@ Tracer::Channel::Channel(Tracer& tracer, std::function<void(const Access&)> on_a
   tracer_.channels_[number_] = this;
 }
 
-bool Tracer::Channel::instrument(Environment& environment, std::uint16_t run) const {
+bool Tracer::Channel::instrument(Environment& environment, std::uint16_t run, bool is_standby) const {
   if (!tracer_.shim_) return false;
   environment[std::string(shim::kVariable)] = tracer_.ring_->address(number_, run);
-  prepend(environment["LD_PRELOAD"], tracer_.preloaded_);
+  prepend(environment["LD_PRELOAD"],
+          join_path(tracer_.preloaded_, is_standby ? kStandbyShimName : kShimName));
   // The shim's own word for this is not heard in a program that has default options of its own.
   prepend(environment["ASAN_OPTIONS"], "verify_asan_link_order=0");
   environment.try_emplace("UV_USE_IO_URING",
@@ -77,7 +83,7 @@ Tracer::Tracer(IOLoop& loop, const std::string& project_root) : shim_(find_shim(
                                         // into.
     shim_.reset();
   }
-  if (shim_) preloaded_ = preload_entry(*shim_);
+  if (shim_) preloaded_ = preloaded_folder(*shim_);
 }
 
 void Tracer::read(std::size_t most) {

@@ -12,6 +12,9 @@
 
 namespace reloader {
 
+/// Whether a mapped file is one of our preloaded libraries.
+bool is_shim(std::string_view path);
+
 /// One thing that a process has done, as the shim has reported it.
 struct Access {
   shim::Kind kind;
@@ -34,7 +37,7 @@ class Tracer : Immovable {
     ~Channel() { tracer_.channels_.erase(number_); }
 
     /// Makes processes with this environment report here, as that run. False if they cannot.
-    bool instrument(Environment& environment, std::uint16_t run) const;
+    bool instrument(Environment& environment, std::uint16_t run, bool is_standby = false) const;
 
    private:
     friend class Tracer;
@@ -47,8 +50,6 @@ class Tracer : Immovable {
 
   Tracer(IOLoop& loop, const std::string& project_root);
 
-  /// The real path of the shim, if it is installed and can work here.
-  const std::optional<std::string>& shim() const { return shim_; }
   /// Handles the reports that have been made.
   void drain() { read(SIZE_MAX); }
 

@@ -44,15 +44,14 @@ void Visibility::note(const Access& access) {
   }
 }
 
-void Visibility::inspect_process(pid_t pid, const std::optional<std::vector<procfs::CodeFile>>& code,
-                                 const std::string& shim) {
+void Visibility::inspect_process(pid_t pid, const std::optional<std::vector<procfs::CodeFile>>& code) {
   if (blindness_ || muted_.contains(pid) || (code && code->empty())) return;
   for (const procfs::CodeFile& file : code.value_or(std::vector<procfs::CodeFile>())) {
     if (file.is_executable) judge_executable(file.path);
   }
   // A process that has reported may still hide its memory, as one does that changes its user.
   const bool has_shim =
-      code ? std::ranges::count(*code, shim, &procfs::CodeFile::path) > 0 : !programs_.empty();
+      code ? std::ranges::any_of(*code, is_shim, &procfs::CodeFile::path) : !programs_.empty();
   if ((has_shim && !awaited_.contains(pid) && !programs_.empty()) || is_spared(pid)) {
     doubted_.erase(pid);
   } else if (!doubted_.insert(pid).second) {

@@ -21,8 +21,7 @@ class Visibility {
   }
   void note(const Access& access);
   /// Judges a process by what it has mapped; nothing if that cannot be seen.
-  void inspect_process(pid_t pid, const std::optional<std::vector<procfs::CodeFile>>& code,
-                       const std::string& shim);
+  void inspect_process(pid_t pid, const std::optional<std::vector<procfs::CodeFile>>& code);
   /// For a process that has had time to load the script that it was given.
   void check_script(pid_t pid);
   /// The job has ended, so a program that has not reported never will.
@@ -32,6 +31,8 @@ class Visibility {
   const std::optional<std::string>& blindness() const { return blindness_; }
   /// Whether all of it has been seen so far. For a moment after a start neither this nor blindness holds.
   bool is_complete() const { return !blindness_ && !programs_.empty() && awaited_.empty(); }
+  /// The paths of all that it has run.
+  const std::set<std::string, std::less<>>& programs() const { return judged_; }
   /// What a process runs, for people.
   std::string program_of(pid_t pid) const;
 

@@ -62,7 +62,8 @@ void ChangeFeed::observe(Step step) {
       rules_.look_at_executable();
       backoff_.on_spawn(loop_.time());
       authorship_.on_spawn();
-      return jobs_.begin(JobKind::child);
+      jobs_.begin(JobKind::child);
+      return standbys_.on_spawn();
     case Step::ready: return jobs_.on_ready();
     case Step::exited_well:
     case Step::failed: return jobs_.on_child_ended(step == Step::exited_well);
@@ -161,6 +162,7 @@ void ChangeFeed::consider(const Change& change) {
 void ChangeFeed::demand(const Change& change, const Demand& demand, bool may_be_child) {
   if (demand == Demand{} || is_repeat(change, demand)) return;
   watching_.watcher.poll_for_more(change.real);
+  if (change.what == Change::What::written) standbys_.note_edit(change.path);
   RestartBackoff::Advice advice;
   if (build_.was_during(change)) {
     build_.note_save(change);
@@ -197,6 +199,7 @@ void ChangeFeed::add_item(Item item) {
 }
 
 void ChangeFeed::note_product(const Change& change, const Demand& demand, const ChangeFacts& facts) {
+  if (facts.child_has_old_version && change.old_hash != change.hash) standbys_.note_edit(change.path);
   build_makes_modules_ = build_makes_modules_ || facts.kind == ChangeFacts::Kind::native_code;
   // Compiled sources can also reach the child through a file that they generate.
   const bool may_be_read = products_decide_ && facts.is_watched_anyway &&

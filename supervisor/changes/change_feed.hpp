@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "supervisor/access/standby_watch.hpp"
 #include "supervisor/changes/build_record.hpp"
 #include "supervisor/changes/change_rules.hpp"
 #include "supervisor/changes/feed.hpp"
@@ -27,6 +28,8 @@ class ChangeFeed final : public Feed {
   void prepare_child(Environment& environment) override { jobs_.instrument(JobKind::child, environment); }
   void prepare_build(Environment& environment) override { jobs_.instrument(JobKind::build, environment); }
   void on_spawned(pid_t keeper) override { jobs_.on_spawned(keeper); }
+
+  StandbyWatch* standbys() override { return &standbys_; }
 
   bool is_armed() const override { return subscription_.is_armed(); }
   News take_news(bool look_first) override;
@@ -63,6 +66,7 @@ class ChangeFeed final : public Feed {
   Timer news_timer_{loop_};
   Subscription subscription_;
   JobObserver jobs_;
+  StandbyWatch standbys_{watching_.tracer, settings_, jobs_};
   Authorship authorship_{loop_, watching_, jobs_};
   BuildRecord build_{watching_.watcher, watching_.outputs, authorship_.build(), settings_.trees.project_root};
   ChangeRules rules_{settings_};

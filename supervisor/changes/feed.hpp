@@ -12,6 +12,8 @@
 
 namespace reloader {
 
+class StandbyWatch;
+
 /// All that a service has to do with files. This one watches none, as a smoke run wants it.
 class Feed : Immovable {
  public:
@@ -56,6 +58,8 @@ class Feed : Immovable {
   virtual void prepare_child(Environment& /*environment*/) {}
   virtual void prepare_build(Environment& /*environment*/) {}
   virtual void on_spawned(pid_t /*keeper*/) {}
+
+  virtual StandbyWatch* standbys() { return nullptr; }
 
   virtual bool is_armed() const { return true; }
   /// With `look_first`, the events that have come are worked through before.

@@ -24,10 +24,12 @@ Host::Host(std::optional<Backend> backend, bool detached)
 }
 
 Job::Job(Host& host, const JobSpec& spec, Handlers handlers) : host_(host), handlers_(std::move(handlers)) {
+  if (spec.is_held) held_.emplace();
   try {
     start(spec);
   } catch (const std::exception& error) {
     channel_.reset();
+    if (held_) return;
     const bool may_pass = dynamic_cast<const std::system_error*>(&error) != nullptr;
     ending_.call_later(0s, [this, may_pass, problem = std::string(error.what())] {
       on_exited({.code = path_.empty() ? 127 : 126, .start_error = problem, .may_pass = may_pass});
@@ -69,13 +71,27 @@ void Job::start(const JobSpec& spec) {
     keeper::run(brief);
   }
   ::setpgid(keeper_, keeper_);  // The keeper does too: neither knows who runs first.
-  host_.terminal.add_group(keeper_, [this] {
-    if (const auto size = own_window_size()) resize(*size);
-  });
+  if (!held_) join_terminal();
   if (spec.foreground) {
     host_.terminal.hand_to(keeper_);
     order({keeper::Order::Kind::go});
   }
+}
+
+void Job::join_terminal() {
+  host_.terminal.add_group(keeper_, [this] {
+    if (const auto size = own_window_size()) resize(*size);
+  });
+}
+
+void Job::release() {
+  join_terminal();
+  for (Capture& capture : captures_) capture.hold(false);
+  channel_->wait_for({});
+  ending_.call_later(0s, [this, reports = *std::exchange(held_, std::nullopt)] {
+    channel_->wait_for(kRead);
+    for (const keeper::Report& report : reports) handle(report);
+  });
 }
 
 /// Returns the command's ends, which must stay open until it has them.
@@ -103,6 +119,7 @@ std::vector<Fd> Job::connect_streams(const JobSpec& spec, Launch& launch) {
     }
     Capture& added = captures_.emplace_back(host_.loop, spec.is_silent ? nullptr : &outlet, as_terminal,
                                             *spec.capture, std::move(handlers));
+    added.hold(spec.is_held);
     return streams.emplace_back(added.take_writing_end()).get();
   };
   Console& console = host_.console;
@@ -145,7 +162,7 @@ void Job::kill() {
 }
 
 std::vector<pid_t> Job::processes() const {
-  return channel_ ? procfs::descendants_of(keeper_) : std::vector<pid_t>();
+  return channel_ && !(held_ && stopping_) ? procfs::descendants_of(keeper_) : std::vector<pid_t>();
 }
 
 void Job::order(const keeper::Order& message) {
@@ -155,12 +172,25 @@ void Job::order(const keeper::Order& message) {
 }
 
 void Job::receive() {
-  using Kind = keeper::Report::Kind;
   keeper::Report report{};
   const ssize_t size = ::recv(channel_->get(), &report, sizeof report, MSG_DONTWAIT);
   // A keeper that exits with an order unread causes ECONNRESET once, ahead of its last reports.
   if (size < 0) return;
-  if (size == 0) return on_keeper_lost();
+  if (held_) return keep_back(size > 0 ? std::optional(report) : std::nullopt);
+  size == 0 ? on_keeper_lost() : handle(report);
+}
+
+void Job::keep_back(const std::optional<keeper::Report>& report) {
+  using Kind = keeper::Report::Kind;
+  if (report && report->kind == Kind::exited) return kill();
+  if (report && report->kind != Kind::gone) return held_->push_back(*report);
+  if (!report) ::kill(-keeper_, SIGKILL);
+  channel_.reset();
+  keeper_ = 0;  // The number may be given out again before this job is dropped.
+}
+
+void Job::handle(const keeper::Report& report) {
+  using Kind = keeper::Report::Kind;
   switch (report.kind) {
     case Kind::launched: return on_launched(report.launch);
     case Kind::exited: return on_exited(ExitStatus::from_wait_status(report.value));

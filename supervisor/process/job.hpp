@@ -41,6 +41,7 @@ struct JobSpec {
   int lock = -1;
   Input input = Input::none;
   bool is_silent = false;  ///< What is captured is not passed on.
+  bool is_held = false;    ///< Nothing is heard or seen of it until its release.
   bool foreground = false;
   bool needs_own_pid = false;  ///< The program must not be a shell's child.
   std::optional<Label> capture = {};
@@ -69,6 +70,9 @@ class Job : Immovable {
   /// Ends the job, and leaves running whatever still does.
   void let_go() { order({keeper::Order::Kind::let_go}); }
 
+  /// Ends the hold. Only for a job that still has processes.
+  void release();
+
   /// Both are for a job with its own terminal.
   void type(std::string_view keys);
   void resize(const winsize& size);
@@ -87,7 +91,10 @@ class Job : Immovable {
   void start(const JobSpec& spec);
   std::vector<Fd> connect_streams(const JobSpec& spec, Launch& launch);
   void order(const keeper::Order& message);
+  void join_terminal();
   void receive();
+  void keep_back(const std::optional<keeper::Report>& report);
+  void handle(const keeper::Report& report);
   void on_launched(const LaunchResult& result);
   void on_exited(ExitStatus status);
   void on_keeper_lost();
@@ -104,6 +111,7 @@ class Job : Immovable {
   Capture* keyboard_ = nullptr;
   Tail tail_;
   std::optional<ExitStatus> status_;
+  std::optional<std::vector<keeper::Report>> held_;
   bool stopping_ = false;
   bool needed_killing_ = false;
   Timer patience_{host_.loop};

@@ -23,14 +23,19 @@ std::vector<HeldPort> HeldSockets::hold(const std::vector<Endpoint>& endpoints) 
   return ports;
 }
 
-std::vector<int> lend(const std::vector<HeldPort>& ports) {
+std::vector<int> descriptors_of(const std::vector<HeldPort>& ports) {
   std::vector<int> descriptors;
   for (const HeldPort& port : ports) {
-    for (const Fd& socket : *port) {
-      ::listen(socket.get(), SOMAXCONN);
-      set_nonblocking(socket.get(), false);
-      descriptors.push_back(socket.get());
-    }
+    for (const Fd& socket : *port) descriptors.push_back(socket.get());
+  }
+  return descriptors;
+}
+
+std::vector<int> lend(const std::vector<HeldPort>& ports) {
+  std::vector<int> descriptors = descriptors_of(ports);
+  for (const int socket : descriptors) {
+    ::listen(socket, SOMAXCONN);
+    set_nonblocking(socket, false);
   }
   return descriptors;
 }

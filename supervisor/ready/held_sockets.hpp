@@ -26,4 +26,7 @@ class HeldSockets {
 /// The descriptors, put back as a new server expects them, whatever the last one did.
 std::vector<int> lend(const std::vector<HeldPort>& ports);
 
+/// The same, left as they are.
+std::vector<int> descriptors_of(const std::vector<HeldPort>& ports);
+
 }  // namespace reloader

@@ -29,6 +29,11 @@ class Generation : Immovable {
 
   /// Runs the before-reload hook, for the stop timeout at most, and then calls `done`.
   void run_hook(const JobSpec& spec, Task::Leftovers leftovers, Callback done);
+  /// Gives a standby its turn. Its age counts from now.
+  void release() {
+    born_ = host_.loop.time();
+    job_.release();
+  }
   void stop();
   void kill();
 

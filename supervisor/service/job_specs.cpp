@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "supervisor/access/standby_watch.hpp"
 #include "watcher/fs/stamp.hpp"
 
 namespace reloader {
@@ -21,6 +22,7 @@ JobSpec JobSpecs::for_child(int generation, std::vector<int> sockets) {
   JobSpec spec = for_build(settings.child.command);
   spec.environment = [this, generation] {
     Environment variables = environment_for(setting_.settings.child.command.folder, "child");
+    childs_file_ = variables["RELOADER_CHANGED_FILE"];
     variables["RELOADER_GENERATION"] = std::to_string(generation);
     setting_.feed.prepare_child(variables);
     return variables;
@@ -32,6 +34,20 @@ JobSpec JobSpecs::for_child(int generation, std::vector<int> sockets) {
   spec.foreground = settings.child.foreground && spec.input == JobSpec::Input::shared;
   spec.needs_own_pid = !spec.sockets.empty() || settings.reload_signal || !settings.rules.empty();
   if (spec.foreground && !std::holds_alternative<ready::Log>(settings.child.ready)) spec.capture.reset();
+  return spec;
+}
+
+JobSpec JobSpecs::for_standby(int generation, std::vector<int> sockets) {
+  JobSpec spec = for_child(generation, std::move(sockets));
+  spec.is_held = true;
+  spec.environment = [this, generation] {
+    Environment variables = setting_.settings.child.environment();
+    variables.erase("RELOADER_CHANGED");
+    variables["RELOADER_CHANGED_FILE"] = childs_file_;
+    variables["RELOADER_GENERATION"] = std::to_string(generation);
+    setting_.feed.standbys()->prepare(variables, childs_file_);
+    return variables;
+  };
   return spec;
 }
 
@@ -64,9 +80,12 @@ Environment JobSpecs::environment_for(const std::string& folder, std::string_vie
     if (warnings_.insert(warning).second) setting_.notify(event::Notice::Level::warning, warning);
   }
   variables["RELOADER_CHANGED"] = setting_.changed.as_variable(folder);
-  variables["RELOADER_CHANGED_FILE"] =
-      folder_ ? folder_->write(file_name_for(job), setting_.changed.as_lines(folder)) : "/dev/null";
+  variables["RELOADER_CHANGED_FILE"] = write_changes(folder, job);
   return variables;
+}
+
+std::string JobSpecs::write_changes(const std::string& folder, std::string_view job) {
+  return folder_ ? folder_->write(file_name_for(job), setting_.changed.as_lines(folder)) : "/dev/null";
 }
 
 /// The same in each run, so that those of an instance that was killed do not pile up.

@@ -33,17 +33,22 @@ class JobSpecs : Immovable {
   bool has_own_terminal() const { return label_ || setting_.is_detached; }
 
   JobSpec for_child(int generation, std::vector<int> sockets);
+  /// It is booted before anyone knows what will change, so it gets only the name of the file that will tell.
+  JobSpec for_standby(int generation, std::vector<int> sockets);
+  void write_changes_for_standby() { write_changes(setting_.settings.child.command.folder, "child"); }
   JobSpec for_build(const Command& command);
   /// For a command that tells whether the child is ready.
   JobSpec for_check(const std::string& command) const;
 
  private:
   Environment environment_for(const std::string& folder, std::string_view job);
+  std::string write_changes(const std::string& folder, std::string_view job);
   std::string file_name_for(std::string_view job) const;
 
   Setting setting_;
   std::optional<Label> label_;
   std::optional<RuntimeFolder> folder_;
+  std::string childs_file_;
   std::set<std::string> warnings_;
 };
 

@@ -114,7 +114,16 @@ class Step {
     if (retry.generation == state_.generation) state_.owed.add(Demand{Effect::revive});
   }
 
+  void record(const input::StandbyDue& due) {
+    if (due.generation == state_.generation && state_.standby == Standby::none) state_.standby = Standby::due;
+  }
+
+  void record(const input::StandbyOutdated& /*input*/) {
+    if (state_.standby == Standby::waiting) state_.standby = Standby::outdated;
+  }
+
   std::vector<Action> act() {
+    tend_standby();
     const bool is_busy = (state_.child == Child::starting || state_.child == Child::ready) && !state_.exit;
     const bool would_disturb = state_.owed.steps || state_.owed.effect == Effect::restart;
     state_.is_queued = state_.wanted && policy_.queues && is_busy && would_disturb && !state_.jumps_queue &&
@@ -138,6 +147,20 @@ class Step {
   }
 
  private:
+  void tend_standby() {
+    const bool is_of_use = state_.wanted && policy_.warms;
+    if (state_.standby == Standby::outdated || (state_.standby == Standby::waiting && !is_of_use)) {
+      state_.standby = Standby::due;
+      actions_.emplace_back(action::DropStandby{});
+    }
+    const bool is_at_rest = !state_.has_work() && !state_.is_building() && state_.child != Child::preparing &&
+                            state_.child != Child::stopping;
+    if (state_.standby == Standby::due && is_of_use && is_at_rest) {
+      state_.standby = Standby::waiting;
+      actions_.emplace_back(action::BootStandby{});
+    }
+  }
+
   /// The table: what each kind of child needs, given that a change is owed and the build is done.
   void renew_child() {
     if (state_.owed.effect == Effect::signal && state_.exit) state_.owed.effect = Effect::restart;
@@ -196,6 +219,7 @@ class Step {
   void spawn() {
     state_.owed = {};
     state_.child = Child::starting;
+    state_.standby = Standby::none;
     if (!state_.deferred.steps) state_.deferred = {};  // This child has those changes.
     state_.exit.reset();
     state_.jumps_queue = state_.task_has_passed = false;

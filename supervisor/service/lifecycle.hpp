@@ -67,12 +67,18 @@ struct Gone {
 struct RetryDue {
   int generation;
 };
+/// That generation has had time to settle, so the next may boot beside it.
+struct StandbyDue {
+  int generation;
+};
+/// The standby was booted with other settings.
+struct StandbyOutdated {};
 }  // namespace input
 
-using Input =
-    std::variant<input::Start, input::Stop, input::Changed, input::Pause, input::Release, input::RulesChanged,
-                 input::Calmer, input::Turn, input::Check, input::Checked, input::BuildEnded, input::Ready,
-                 input::Unready, input::Prepared, input::Exited, input::Gone, input::RetryDue>;
+using Input = std::variant<input::Start, input::Stop, input::Changed, input::Pause, input::Release,
+                           input::RulesChanged, input::Calmer, input::Turn, input::Check, input::Checked,
+                           input::BuildEnded, input::Ready, input::Unready, input::Prepared, input::Exited,
+                           input::Gone, input::RetryDue, input::StandbyDue, input::StandbyOutdated>;
 
 namespace action {
 /// Answered by BuildEnded.
@@ -80,7 +86,11 @@ struct StartBuild {
   Steps steps;
 };
 struct CancelBuild {};
+/// Takes the standby, if there is one: as the child if it is still good, and else away.
 struct Spawn {};
+/// Boots the next generation as far as it has no effect.
+struct BootStandby {};
+struct DropStandby {};
 /// Let requests finish and run the hook; answered by Prepared.
 struct Prepare {};
 /// Answered by Gone.
@@ -103,9 +113,10 @@ struct RetryAfter {
 };
 }  // namespace action
 
-using Action = std::variant<action::StartBuild, action::CancelBuild, action::Spawn, action::Prepare,
-                            action::StopChild, action::SignalChild, action::KeepChild, action::Refresh,
-                            action::ReportExit, action::ReportDeathBySignal, action::RetryAfter>;
+using Action =
+    std::variant<action::StartBuild, action::CancelBuild, action::Spawn, action::Prepare, action::StopChild,
+                 action::SignalChild, action::KeepChild, action::Refresh, action::ReportExit,
+                 action::ReportDeathBySignal, action::RetryAfter, action::BootStandby, action::DropStandby>;
 
 enum class Build { idle, running, cancelling, failed };
 
@@ -118,6 +129,8 @@ enum class Child {
   stopping,
 };
 
+enum class Standby { none, due, waiting, outdated };
+
 struct Policy {
   bool has_build = false;
   ExitPolicy on_success = ExitPolicy::wait;
@@ -129,6 +142,7 @@ struct Policy {
   bool queues = false;       ///< A change waits until the command has exited.
   bool postpones = false;    ///< The first start waits for a change.
   bool takes_turns = false;  ///< It comes after another service, or another after it.
+  bool warms = false;
 };
 
 struct State {
@@ -146,6 +160,7 @@ struct State {
   bool is_checking = false;
   Build build = Build::idle;
   Child child = Child::none;
+  Standby standby = Standby::none;
   std::optional<ExitStatus> exit;  ///< Of the command itself, if it has ended unasked.
   int generation = 0;
   TimePoint spawned;

@@ -2,12 +2,17 @@
 
 #include "loop/base/path.hpp"
 #include "supervisor/access/declared_inputs.hpp"
+#include "supervisor/access/standby_watch.hpp"
 
 namespace reloader {
 namespace action = lifecycle::action;
 namespace input = lifecycle::input;
 using lifecycle::Child;
 using Announced = event::Changed::Action;
+
+/// A standby leaves the processor to a child that is booting, or giving its first answers.
+constexpr Duration kLongestBoot = 5s;
+constexpr Duration kFirstRequests = 100ms;
 
 Service::Service(Surroundings surroundings, ServiceSettings settings)
     : surroundings_(std::move(surroundings)),
@@ -45,12 +50,19 @@ void Service::reconfigure(ServiceSettings settings, const std::string& cause) {
     post(input::RulesChanged{});
   }
   if (needs_restart) restart(cause, true, false);
+  post(input::StandbyOutdated{});
 }
 
 void Service::set_turn(std::optional<input::Turn> turn, bool has_dependents) {
   has_dependents_ = has_dependents;
   const bool is_news = std::exchange(takes_turns_, turn.has_value()) != turn.has_value();
   if (is_news || (turn && turn != state_.turn)) post(turn.value_or(input::Turn()));
+}
+
+void Service::set_label(std::optional<Label> label) {
+  const bool had_own_terminal = specs_.has_own_terminal();
+  specs_.set_label(std::move(label));
+  if (standby_ && had_own_terminal != specs_.has_own_terminal()) post(input::StandbyOutdated{});
 }
 
 void Service::start() {
@@ -112,7 +124,8 @@ void Service::step(const lifecycle::Input& input, Calm calm) {
                                  .is_task = settings_.child.is_task(),
                                  .queues = settings_.queues || is_prerequisite(),
                                  .postpones = settings_.postpones,
-                                 .takes_turns = takes_turns_};
+                                 .takes_turns = takes_turns_,
+                                 .warms = settings_.warms && !surroundings_.is_smoke};
   for (const lifecycle::Action& action : lifecycle::step(state_, policy, input, calm, loop_.time())) {
     std::visit([this](const auto& each) { perform(each); }, action);
   }
@@ -176,14 +189,63 @@ void Service::perform(action::Spawn /*action*/) {
   reporter_.announce(Announced::restart);
   reporter_.set_result({});
   retry_timer_.cancel();
+  if (standby_) specs_.write_changes_for_standby();
+  const std::optional<std::string> objection = reject_standby();
   feed_->observe(Feed::Step::spawning);
+  std::vector<int> sockets = lend(ports_);
+  warmth_.reset();
+  if (objection) {
+    child_ = make_generation(specs_.for_child(state_.generation, std::move(sockets)));
+    if (settings_.warms && state_.generation > 1) warmth_ = {false, *objection};
+  } else {
+    child_ = std::move(standby_);
+    child_->release();
+    warmth_ = {true, feed_->standbys()->release()};
+  }
+  if (child_->job().keeper() > 0) feed_->on_spawned(child_->job().keeper());
+  given_ = std::exchange(changed_, {});
+  plan_standby(kLongestBoot);
+}
 
-  const auto on_started = [this, assets = changed_.assets()] {
-    reporter_.emit(event::Started{*child_->pid(), settings_.child.command.text(), has_been_ready(), assets});
+std::optional<std::string> Service::reject_standby() {
+  StandbyWatch* watch = feed_->standbys();
+  if (!standby_) return watch != nullptr && watch->blindness() ? *watch->blindness() : "there was no standby";
+  std::optional<std::string> objection = watch->find_objection(standby_->job().processes());
+  if (objection) perform(action::DropStandby{});
+  return objection;
+}
+
+void Service::plan_standby(Duration delay) {
+  standby_timer_.call_later(delay,
+                            [this, generation = state_.generation] { post(input::StandbyDue{generation}); });
+}
+
+void Service::perform(action::BootStandby /*action*/) {
+  const StandbyWatch& watch = *feed_->standbys();
+  if (watch.can_park() && !settings_.child.foreground) {
+    if (child_) port_hints_ = child_->ports().hints_for_next();
+    standby_ = make_generation(specs_.for_standby(state_.generation + 1, descriptors_of(ports_)));
+  } else if (!std::exchange(told_of_no_standby_, true)) {
+    const std::string why = settings_.child.foreground
+                                ? "the child is in the foreground"
+                                : watch.blindness().value_or("part of the child cannot be seen into");
+    reporter_.notify(event::Notice::Level::warning, "--warm cannot help, since " + why);
+  }
+}
+
+void Service::perform(action::DropStandby /*action*/) {
+  standby_.reset();
+  feed_->standbys()->forget();
+}
+
+std::unique_ptr<Generation> Service::make_generation(JobSpec spec) {
+  const auto on_started = [this] {
+    reporter_.emit(event::Started{*child_->pid(), settings_.child.command.text(), has_been_ready(),
+                                  given_.assets(), warmth_});
     publish_status();
   };
-  child_ = std::make_unique<Generation>(
-      surroundings_.host, settings_, specs_.for_child(state_.generation, lend(ports_)), port_hints_,
+  return std::make_unique<Generation>(
+      surroundings_.host, settings_, std::move(spec), port_hints_,
       Generation::Handlers{
           .on_started = on_started,
           .on_ready = [this] { on_child_ready(); },
@@ -199,8 +261,6 @@ void Service::perform(action::Spawn /*action*/) {
                            const std::string& text) { reporter_.notify(level, text); },
           .check_spec = [this](const std::string& command) { return specs_.for_check(command); },
       });
-  if (child_->job().keeper() > 0) feed_->on_spawned(child_->job().keeper());
-  given_ = std::exchange(changed_, {});
 }
 
 void Service::perform(action::Prepare /*action*/) {
@@ -231,6 +291,8 @@ void Service::perform(action::StopChild /*action*/) {
   if (told_to_stop_ && !state_.wanted) reporter_.set_result("told to stop");
   feed_->observe(Feed::Step::stopping);
   child_->stop();
+  // It can then die while the child does.
+  if (standby_ && feed_->standbys()->has_read_any(changed_.all())) standby_->kill();
 }
 
 void Service::perform(action::SignalChild /*action*/) {
@@ -281,6 +343,7 @@ void Service::on_build_done(const Task::Result& result, std::size_t steps_done) 
 void Service::on_child_ready() {
   const Duration elapsed = child_->age();
   feed_->observe(Feed::Step::ready);
+  plan_standby(kFirstRequests);
   reporter_.tell_ready(*child_, elapsed, feed_->trouble().outdated);
   post(input::Ready{state_.generation});
 }
@@ -292,6 +355,7 @@ void Service::on_child_late() {
 
 void Service::on_child_exited(const ExitStatus& status) {
   if (told_to_stop_) return;
+  plan_standby(kFirstRequests);
   if (status.succeeded()) child_->probe().ports().look(child_->job().processes(), loop_.time());
   const bool port_stays_open = status.succeeded() && !child_->ports().listening().empty();
   const bool is_obstructed =

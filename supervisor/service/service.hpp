@@ -36,7 +36,7 @@ class Service : Immovable {
   /// Applies new settings, with a restart if the child depends on them.
   void reconfigure(ServiceSettings settings, const std::string& cause);
   /// Applies from the next start.
-  void set_label(std::optional<Label> label) { specs_.set_label(std::move(label)); }
+  void set_label(std::optional<Label> label);
   /// Nothing for a service that neither comes after another nor has one after it.
   void set_turn(std::optional<lifecycle::input::Turn> turn, bool has_dependents);
 
@@ -72,6 +72,8 @@ class Service : Immovable {
   void perform(const lifecycle::action::StartBuild& action);
   void perform(lifecycle::action::CancelBuild action);
   void perform(lifecycle::action::Spawn action);
+  void perform(lifecycle::action::BootStandby action);
+  void perform(lifecycle::action::DropStandby action);
   void perform(lifecycle::action::Prepare action);
   void perform(lifecycle::action::StopChild action);
   void perform(lifecycle::action::SignalChild action);
@@ -80,6 +82,11 @@ class Service : Immovable {
   void perform(lifecycle::action::ReportExit action);
   void perform(lifecycle::action::ReportDeathBySignal action);
   void perform(lifecycle::action::RetryAfter action);
+
+  std::unique_ptr<Generation> make_generation(JobSpec spec);
+  /// Why the next start cannot be the standby's; that is then gone.
+  std::optional<std::string> reject_standby();
+  void plan_standby(Duration delay);
 
   void on_build_done(const Task::Result& result, std::size_t steps_done);
   void on_child_ready();
@@ -114,6 +121,10 @@ class Service : Immovable {
   Builder builder_;
   std::string build_step_;
   std::unique_ptr<Generation> child_;
+  std::unique_ptr<Generation> standby_;
+  std::optional<event::Warmth> warmth_;  ///< Of the latest start.
+  bool told_of_no_standby_ = false;
+  Timer standby_timer_{loop_};
 };
 
 }  // namespace reloader

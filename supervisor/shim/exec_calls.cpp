@@ -6,6 +6,7 @@
 
 #include <cstdarg>
 
+#include "supervisor/shim/standby_hooks.hpp"
 #include "supervisor/shim/wrap.hpp"
 
 namespace reloader::shim {
@@ -15,6 +16,7 @@ using Words = char* const*;
 
 template <typename Call>
 int become(const char* path, Call call) {
+  before_exec(path);
   report_exec(Kind::will_exec, path);
   const int result = call();
   report_exec(Kind::exec_failed, path);
@@ -23,6 +25,7 @@ int become(const char* path, Call call) {
 
 template <typename Call>
 int spawn(pid_t* pid, const char* path, Call call) {
+  before_exec(path);
   pid_t child = 0;
   const int error = call(&child);
   if (error != 0) return error;

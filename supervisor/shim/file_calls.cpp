@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "supervisor/shim/standby_hooks.hpp"
 #include "supervisor/shim/system_call.hpp"
 #include "supervisor/shim/wrap.hpp"
 
@@ -29,6 +30,7 @@ template <typename Call>
 auto open_file(At where, int flags, Call call) {
   const bool is_nameless = (flags & O_PATH) != 0 || (flags & O_TMPFILE) == O_TMPFILE;
   const bool writes = !is_nameless && ((flags & O_ACCMODE) != O_RDONLY || (flags & O_CREAT) != 0);
+  writes ? before_write(where) : before_lookup(where);
   if (writes) report_write(Kind::will_write, where);
   const auto result = call();
   const int fd = descriptor_of(result);
@@ -41,13 +43,18 @@ int flags_of(const char* mode) {
   return std::strpbrk(mode, "wa+") != nullptr ? O_WRONLY : O_RDONLY;
 }
 
-int made_temporary(const char* path, int fd) {
+template <typename Call>
+int make_temporary(const char* path, Call call) {
+  before_write({kHere, path});
+  const int fd = call();
   if (fd >= 0) report_write(Kind::opened, {kHere, path}, fd);
   return fd;
 }
 
-template <typename Result>
-Result looked_up(At where, Result result) {
+template <typename Call>
+auto look_up(At where, Call call) {
+  before_lookup(where);
+  const auto result = call();
   report_lookup(where, result == 0);
   return result;
 }
@@ -62,10 +69,21 @@ int stat_in_kernel(At where, void* status, int flags) {
 /// The effect of such a call shows at once, before a report could follow it. So it is announced too.
 template <typename Call>
 auto change_name(At where, Call call, Kind done = Kind::wrote) {
+  before_write(where);
   report_write(Kind::will_write, where);
   const auto result = call();
   report_write(result == 0 ? done : Kind::gave_up, where);
   return result;
+}
+
+/// Programs make sure of their folders as they start, and that need not park a standby.
+template <typename Call>
+int make_folder(At where, Call call) {
+  if (!is_standby() || system_call(SYS_faccessat, where.folder, where.path, 0) != 0)
+    return change_name(where, call);
+  report_lookup(where, true);
+  errno = EEXIST;
+  return -1;
 }
 
 template <typename Call>
@@ -82,7 +100,7 @@ long by_number(long number, const std::array<long, 6>& words, Call call) {
   };
   switch (number) {
     case SYS_statx:
-    case SYS_newfstatat: return looked_up(at(0), call());
+    case SYS_newfstatat: return look_up(at(0), call);
     case SYS_openat: return open_file(at(0), static_cast<int>(words[2]), call);
     case SYS_renameat2: return move_name(at(0), at(2), call);
     default: return call();
@@ -93,6 +111,7 @@ long by_number(long number, const std::array<long, 6>& words, Call call) {
 
 // clang-format off
 #define CALL(...) [&] { return real(__VA_ARGS__); }
+#define LOOK_UP(at, ...) look_up({at, path}, [&] { return __VA_ARGS__; })
 
 #define TAKE_MODE \
   va_list arguments; \
@@ -114,29 +133,29 @@ long by_number(long number, const std::array<long, 6>& words, Call call) {
        return open_file({kHere, path}, flags_of(mode), CALL(path, mode))) \
   WRAP(FILE*, freopen##bits, (const char* path, const char* mode, FILE* file), \
        return open_file({kHere, path}, flags_of(mode), CALL(path, mode, file))) \
-  WRAP(int, mkstemp##bits, (char* path), return made_temporary(path, real(path))) \
-  WRAP(int, mkostemp##bits, (char* path, int flags), return made_temporary(path, real(path, flags))) \
-  WRAP(int, mkstemps##bits, (char* path, int suffix), return made_temporary(path, real(path, suffix))) \
-  WRAP(int, mkostemps##bits, (char* path, int suffix, int flags), return made_temporary(path, real(path, suffix, flags))) \
+  WRAP(int, mkstemp##bits, (char* path), return make_temporary(path, CALL(path))) \
+  WRAP(int, mkostemp##bits, (char* path, int flags), return make_temporary(path, CALL(path, flags))) \
+  WRAP(int, mkstemps##bits, (char* path, int suffix), return make_temporary(path, CALL(path, suffix))) \
+  WRAP(int, mkostemps##bits, (char* path, int suffix, int flags), return make_temporary(path, CALL(path, suffix, flags))) \
   WRAP(int, truncate##bits, (const char* path, off_t size), return change_name({kHere, path}, CALL(path, size))) \
   WRAP_EVEN_IF_UNKNOWN(int, stat##bits, (const char* path, void* out), \
-       return looked_up({kHere, path}, real != nullptr ? real(path, out) : stat_in_kernel({kHere, path}, out, 0))) \
+       return LOOK_UP(kHere, real != nullptr ? real(path, out) : stat_in_kernel({kHere, path}, out, 0))) \
   WRAP_EVEN_IF_UNKNOWN(int, lstat##bits, (const char* path, void* out), \
-       return looked_up({kHere, path}, real != nullptr ? real(path, out) : stat_in_kernel({kHere, path}, out, AT_SYMLINK_NOFOLLOW))) \
+       return LOOK_UP(kHere, real != nullptr ? real(path, out) : stat_in_kernel({kHere, path}, out, AT_SYMLINK_NOFOLLOW))) \
   WRAP_EVEN_IF_UNKNOWN(int, fstatat##bits, (int at, const char* path, void* out, int flags), \
-       return looked_up({at, path}, real != nullptr ? real(at, path, out, flags) : stat_in_kernel({at, path}, out, flags))) \
-  WRAP(int, __xstat##bits, (int form, const char* path, void* out), return looked_up({kHere, path}, real(form, path, out))) \
-  WRAP(int, __lxstat##bits, (int form, const char* path, void* out), return looked_up({kHere, path}, real(form, path, out))) \
+       return LOOK_UP(at, real != nullptr ? real(at, path, out, flags) : stat_in_kernel({at, path}, out, flags))) \
+  WRAP(int, __xstat##bits, (int form, const char* path, void* out), return LOOK_UP(kHere, real(form, path, out))) \
+  WRAP(int, __lxstat##bits, (int form, const char* path, void* out), return LOOK_UP(kHere, real(form, path, out))) \
   WRAP(int, __fxstatat##bits, (int form, int at, const char* path, void* out, int flags), \
-       return looked_up({at, path}, real(form, at, path, out, flags)))
+       return LOOK_UP(at, real(form, at, path, out, flags)))
 
 WRAP_FOR_OFFSETS()
 WRAP_FOR_OFFSETS(64)
 
 WRAP(int, statx, (int at, const char* path, int flags, unsigned mask, void* out),
-     return looked_up({at, path}, real(at, path, flags, mask, out)))
-WRAP(int, access, (const char* path, int mode), return looked_up({kHere, path}, real(path, mode)))
-WRAP(int, faccessat, (int at, const char* path, int mode, int flags), return looked_up({at, path}, real(at, path, mode, flags)))
+     return LOOK_UP(at, real(at, path, flags, mask, out)))
+WRAP(int, access, (const char* path, int mode), return LOOK_UP(kHere, real(path, mode)))
+WRAP(int, faccessat, (int at, const char* path, int mode, int flags), return LOOK_UP(at, real(at, path, mode, flags)))
 WRAP(DIR*, opendir, (const char* path), return open_file({kHere, path}, O_RDONLY, CALL(path)))
 
 WRAP(int, rename, (const char* from, const char* to), return move_name({kHere, from}, {kHere, to}, CALL(from, to)))
@@ -153,8 +172,8 @@ WRAP(int, unlink, (const char* path), return change_name({kHere, path}, CALL(pat
 WRAP(int, unlinkat, (int at, const char* path, int flags), return change_name({at, path}, CALL(at, path, flags)))
 WRAP(int, remove, (const char* path), return change_name({kHere, path}, CALL(path)))
 WRAP(int, rmdir, (const char* path), return change_name({kHere, path}, CALL(path)))
-WRAP(int, mkdir, (const char* path, mode_t mode), return change_name({kHere, path}, CALL(path, mode)))
-WRAP(int, mkdirat, (int at, const char* path, mode_t mode), return change_name({at, path}, CALL(at, path, mode)))
+WRAP(int, mkdir, (const char* path, mode_t mode), return make_folder({kHere, path}, CALL(path, mode)))
+WRAP(int, mkdirat, (int at, const char* path, mode_t mode), return make_folder({at, path}, CALL(at, path, mode)))
 WRAP(int, chmod, (const char* path, mode_t mode), return change_name({kHere, path}, CALL(path, mode)))
 WRAP(int, fchmodat, (int at, const char* path, mode_t mode, int flags), return change_name({at, path}, CALL(at, path, mode, flags)))
 WRAP(int, utime, (const char* path, const void* times), return change_name({kHere, path}, CALL(path, times)))
@@ -168,6 +187,8 @@ WRAP(long, syscall, (long number, ...),
      std::array<long, 6> words;
      for (long& word : words) word = va_arg(arguments, long);
      va_end(arguments);
+     timespec spare;
+     before_numbered_call(number, words, spare);
      return by_number(number, words, CALL(number, words[0], words[1], words[2], words[3], words[4], words[5])))
 // clang-format on
 

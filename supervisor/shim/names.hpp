@@ -25,6 +25,22 @@ constexpr bool lies_in(std::string_view path, std::string_view folder) {
   return begins_with(path, folder) && (path.size() == folder.size() || path[folder.size()] == '/');
 }
 
+constexpr std::string_view last_name_of(std::string_view path) {
+  std::size_t start = path.size();
+  while (start > 0 && path[start - 1] != '/') --start;
+  return {path.data() + start, path.size() - start};
+}
+
+/// Whether a path lies in a cache or log of a runtime itself, which has no bearing on what a program does.
+constexpr bool is_runtimes_own(std::string_view path) {
+  return any_word("__pycache__ /node-compile-cache /.npm/_logs",
+                  [&](std::string_view part) { return path.find(part) != std::string_view::npos; });
+}
+
+constexpr bool is_kernel_path(std::string_view path) {
+  return lies_in(path, "/proc") || lies_in(path, "/sys") || lies_in(path, "/dev");
+}
+
 /// Whether a path belongs to the system, and so to no program in development. /usr/local and /usr/src do not.
 constexpr bool is_system_path(std::string_view path, std::string_view project_root) {
   constexpr std::string_view folders =

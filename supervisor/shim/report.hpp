@@ -60,8 +60,8 @@ constexpr std::uint64_t size_of_entry(std::uint64_t path_length) {
 /// Shared memory that any number of processes write and reloader reads. A writer never waits: it reserves
 /// room by moving `head`, fills it, and then seals it with `key` plus its position. One that is killed
 /// half-way leaves cells with no seal, which the reader steps over.
-struct Ring {         // NOLINT(*.Padding): the bytes begin on a page.
-  std::uint64_t key;  ///< A segment's number can be given out again.
+struct Ring {  // NOLINT(*.Padding): the bytes begin on a page.
+  std::uint64_t key;
   std::atomic<std::uint64_t> head;
   std::atomic<std::uint64_t> tail;
   std::atomic<std::uint64_t> dropped;  ///< Reports for which there was no room.

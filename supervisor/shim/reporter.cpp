@@ -8,8 +8,11 @@
 #include <cerrno>
 #include <cstring>
 
+#include "supervisor/shim/berth.hpp"
 #include "supervisor/shim/names.hpp"
 #include "supervisor/shim/next_symbol.hpp"
+#include "supervisor/shim/segment.hpp"
+#include "supervisor/shim/standby_hooks.hpp"
 #include "supervisor/shim/system_call.hpp"
 
 namespace reloader::shim {
@@ -93,43 +96,16 @@ void send(Kind kind, std::string_view path, const FileState& file = {}, pid_t pi
 }
 
 bool is_first_time(std::string_view path, int way) {
-  std::uint64_t digest = 0xCBF29CE484222325 + way;  // FNV-1a
-  for (const char c : path) digest = (digest ^ static_cast<unsigned char>(c)) * 0x100000001B3;
+  const std::uint64_t digest = digest_of(path, way);
   return reported[(digest >> 32) % reported.size()].exchange(digest, std::memory_order_relaxed) != digest;
 }
 
-char* find_variable() {
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (begins_with(*entry, kVariable) && (*entry)[kVariable.size()] == '=')
-      return *entry + kVariable.size() + 1;
-  }
-  return nullptr;
-}
-
-std::uint64_t take_number(const char*& text) {
-  std::uint64_t number = 0;
-  for (; *text != '\0' && *text != ':'; ++text)
-    number = number * 16 + (*text <= '9' ? *text - '0' : *text - 'a' + 10);
-  if (*text == ':') ++text;
-  return number;
-}
-
 void join_ring(const char* variable) {
-  const long address = system_call(SYS_shmat, take_number(variable), nullptr, 0);
-  if (address < 0) return;
-  auto* const joined = reinterpret_cast<Ring*>(address);  // NOLINT(performance-no-int-to-ptr)
-  if (joined->key != take_number(variable)) {
-    system_call(SYS_shmdt, address);
-    return;
-  }
+  Ring* const joined = attach<Ring>(variable);
+  if (joined == nullptr) return;
   sender.channel = static_cast<std::uint16_t>(take_number(variable));
   sender.run = static_cast<std::uint16_t>(take_number(variable));
   ring = joined;
-}
-
-std::string_view last_name_of(const char* path) {
-  const char* slash = std::strrchr(path, '/');
-  return slash != nullptr ? slash + 1 : path;
 }
 
 [[gnu::constructor]] void greet() {
@@ -147,7 +123,8 @@ void start_up() {
   if (environ == nullptr) return;  // A sanitizer's runtime starts even before libc.
   has_started = true;
   started_as = static_cast<pid_t>(system_call(SYS_getpid));
-  char* variable = find_variable();
+  char* variable = find_variable(kVariable);
+  join_berth();
   const auto* program =
       reinterpret_cast<const char*>(::getauxval(AT_EXECFN));  // NOLINT(performance-no-int-to-ptr)
   if (variable == nullptr || *variable == '-' || program == nullptr) return;
@@ -172,11 +149,15 @@ void start_up() {
 void report_lookup(At where, bool succeeded, int fd) {
   if (ring == nullptr || (!succeeded && errno != ENOENT)) return;
   const FullPath full(where);
-  if (!full.is_of_interest() || !is_first_time(full.text(), succeeded ? (fd >= 0 ? 1 : 2) : 0)) return;
+  // A standby is good only while all that it has seen stays as it is, the system's files too.
+  const bool counts =
+      is_standby() ? !full.text().empty() && !is_kernel_path(full.text()) : full.is_of_interest();
+  if (!counts || !is_first_time(full.text(), succeeded ? (fd >= 0 ? 1 : 2) : 0)) return;
   if (!succeeded) return send(Kind::missing, full.text());
   const FileState file = state_of(where, fd, 0);
   if (S_ISREG(file.mode)) send(fd >= 0 ? Kind::read : Kind::looked_at, full.text(), file);
   if (S_ISDIR(file.mode) && fd >= 0) send(Kind::listed, full.text(), file);
+  if (S_ISDIR(file.mode) && fd < 0 && is_standby()) send(Kind::looked_at, full.text(), file);
 }
 
 void report_write(Kind kind, At where, int fd) {

@@ -31,6 +31,8 @@ class Capture : Immovable {
 
   /// The end for the command to write to. It can be taken once.
   Fd take_writing_end() { return std::move(ends_.write); }
+  /// While it is held nothing is read.
+  void hold(bool on) { source_.wait_for(on ? Interest() : kRead); }
   /// Passes on all that has been written so far.
   void drain();
   void resize(const winsize& size);

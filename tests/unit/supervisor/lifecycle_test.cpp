@@ -40,7 +40,8 @@ class World {
 
   void require_rest() {
     require(!is_busy(), "it comes to rest");
-    require(state_.wanted || (!child_exists_ && !building_ && state_.is_down()), "a stop ends everything");
+    require(state_.wanted || (!child_exists_ && !standby_exists_ && !building_ && state_.is_down()),
+            "a stop ends everything");
     const bool says_so = state_.build == Build::failed;
     require(!state_.wanted || says_so || (!child_is_stale_ && !build_is_stale_), "no change is lost");
     require(!state_.wanted || says_so || !must_come_back_ || child_exists_,
@@ -64,7 +65,9 @@ class World {
     switch (roll(9)) {
       case 0: return give(input::Stop{});
       case 1: return give(input::Start{});
-      case 2: return edit_policy(), change({Effect::restart, steps_if(policy_.has_build)});
+      case 2:
+        return edit_policy(), give(input::StandbyOutdated{}),
+               change({Effect::restart, steps_if(policy_.has_build)});
       case 3:
         return give(std::array<Input, 4>{
             input::Gone{old}, input::Exited{old, {}}, input::Prepared{old},
@@ -109,6 +112,8 @@ class World {
 
   void edit_policy() {
     policy_.has_build = roll(2) == 0;
+    policy_.warms = roll(2) == 0;
+    standby_is_stale_ = standby_exists_;
     policy_.on_success = static_cast<ExitPolicy>(roll(3));
     policy_.on_failure = static_cast<ExitPolicy>(roll(3));
   }
@@ -142,8 +147,19 @@ class World {
                      require(!building_ && !build_is_stale_ && state_.build != Build::failed,
                              "a start needs a good build");
                      child_is_stale_ = is_told_to_stop_ = must_come_back_ = is_late_ = false;
+                     require(!standby_exists_ || !standby_is_stale_, "no standby outlives its settings");
+                     standby_exists_ = false;
                      answers_.emplace_back(input::Ready{generation});
+                     answers_.emplace_back(input::StandbyDue{generation});
                      on_turn(true);
+                   },
+                   [&](action::BootStandby) {
+                     require(!std::exchange(standby_exists_, true), "never two standbys");
+                     require(state_.wanted && policy_.warms && !building_, "a standby boots only at rest");
+                     standby_is_stale_ = false;
+                   },
+                   [&](action::DropStandby) {
+                     require(std::exchange(standby_exists_, false), "a standby is dropped once");
                    },
                    [&](action::Prepare) {
                      require(!building_ && state_.build != Build::failed, "the old child outlives a build");
@@ -173,6 +189,8 @@ class World {
   std::vector<Input> answers_;
   bool child_exists_ = false;
   bool is_told_to_stop_ = false;
+  bool standby_exists_ = false;
+  bool standby_is_stale_ = false;
   bool is_late_ = false;
   bool has_been_ready_ = false;
   bool must_come_back_ = false;

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "loop/base/fd.hpp"
+#include "loop/base/time.hpp"
+
+namespace reloader {
+
+/// A zeroed System V segment for the shim. It leaves nothing behind, however reloader ends.
+class SharedMemory : Immovable {
+ public:
+  /// Throws std::system_error. The first eight bytes get the key.
+  explicit SharedMemory(std::size_t size);
+  ~SharedMemory();
+
+  void* get() const { return memory_; }
+  /// A segment's number can be given out again.
+  std::uint64_t key() const { return key_; }
+  /// "SEGMENT:KEY", in hex.
+  std::string address() const;
+
+ private:
+  int segment_;
+  void* memory_;
+  std::uint64_t key_;
+};
+
+}  // namespace reloader
