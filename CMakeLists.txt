@@ -8,7 +8,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 option(BUILD_TESTING "Build the tests" ON)
 set(RELOADER_SANITIZE "" CACHE STRING "Sanitizers for all but the shim, such as address,undefined")
-
+option(RELOADER_ONE_FILE "Make one static executable that holds the shim" OFF)
 set(RELOADER_LIBKQUEUE "" CACHE PATH "Where libkqueue is installed, to try the kqueue back end on Linux")
 
 set(CMAKE_CXX_FLAGS_SANITIZE "-O0 -g1")  # A build type that compiles quickly and still names lines.
@@ -35,7 +35,7 @@ if(RELOADER_SANITIZE)
   target_compile_options(reloader_options INTERFACE
     -fsanitize=${RELOADER_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   target_link_options(reloader_options INTERFACE -fsanitize=${RELOADER_SANITIZE})
-  endif()
+endif()
 
 # Nearly all the time of a small file goes to the headers that it shares with its neighbours, so files are compiled
 # in groups. -DCMAKE_UNITY_BUILD=OFF is quicker after an edit.
@@ -56,9 +56,17 @@ function(compile_in_groups target)
   endforeach()
 endfunction()
 
+if(RELOADER_ONE_FILE)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+endif()
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(fmt REQUIRED)
+if(RELOADER_ONE_FILE)
+  set(fmt_library fmt::fmt-header-only)  # Debian has no static one.
+else()
+  set(fmt_library fmt::fmt)
+endif()
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(spdlog 1.9 REQUIRED)

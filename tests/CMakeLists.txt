@@ -37,4 +37,4 @@ foreach(file IN LISTS e2e_files)
 endforeach()
 
 # The longest start first, so that none runs alone at the end.
-set_tests_properties(unit e2e_changes e2e_inputs e2e_needless e2e_outputs e2e_proxy PROPERTIES COST 60)
+set_tests_properties(unit e2e_changes e2e_inputs e2e_needless e2e_outputs e2e_proxy e2e_warm PROPERTIES COST 60)

@@ -11,6 +11,10 @@ namespace {
 constexpr Duration kSlice = 1ms;
 /// Larger trees are armed as soon as they are listed and watched; their stamps follow at leisure.
 constexpr std::size_t kFilesStampedBeforeArming = 2000;
+/// The next save is most likely of a file that was saved lately, so those are polled far more often.
+constexpr std::size_t kMostBeingEdited = 8;
+constexpr Duration kEditPoll = 25ms;
+constexpr Duration kLongestThought = 30min;
 
 }  // namespace
 
@@ -76,10 +80,26 @@ std::uint64_t Watcher::rescan() {
 void Watcher::poll_for_more(std::string_view real) {
   const Folder* folder = index_.find(parent_of(real));
   const bool has_events = folder != nullptr && folder->watching == Folder::Watching::events;
+  if (!has_events) {
+    std::erase(being_edited_, real);
+    being_edited_.emplace_front(real);
+    being_edited_.resize(std::min(being_edited_.size(), kMostBeingEdited));
+    last_edit_ = loop_.time();
+    edit_timer_.call_later(kEditPoll, [this] { poll_edited(); });
+  }
   // One lap may be half done, so a second must follow it; a third would add nothing.
   if (has_events || !index_.has_polled_folders() || scan_.swept() < poll_before_last_) return;
   poll_before_last_ = std::exchange(last_poll_, scan_.sweep(PollScan::Scope::polled));
   schedule();
+}
+
+void Watcher::poll_edited() {
+  const TimePoint start = loop_.time();
+  for (const std::string& real : being_edited_) scan_.poll(real);
+  if (!pending_.all().empty()) schedule();
+  // On a slow mount this may take a fiftieth of the time.
+  if (start - last_edit_ < kLongestThought)
+    edit_timer_.call_later(std::max(kEditPoll, 50 * (loop_.time() - start)), [this] { poll_edited(); });
 }
 
 bool Watcher::is_watched(std::string_view real) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <list>
 #include <memory>
 #include <string>
@@ -82,6 +83,7 @@ class Watcher : Immovable {
   void arm_new_forests();
   void deliver();
   void schedule();
+  void poll_edited();
 
   struct Planted {
     std::weak_ptr<Forest> forest;
@@ -105,6 +107,9 @@ class Watcher : Immovable {
   std::uint64_t poll_before_last_ = 0;
   std::uint64_t slices_ = 0;
   bool has_had_events_ = false;
+  std::deque<std::string> being_edited_;  ///< Polled files, the latest first.
+  TimePoint last_edit_;
+  Timer edit_timer_{loop_};
   Timer timer_{loop_};
 };
 

@@ -1,5 +1,6 @@
 #include "supervisor/access/tracer.hpp"
 
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <system_error>
@@ -12,8 +13,6 @@
 namespace reloader {
 namespace {
 
-constexpr std::string_view kShimName = "libreloader-trace.so";
-constexpr std::string_view kStandbyShimName = "libreloader-standby.so";
 #ifdef RELOADER_SHIM_PLATFORMS
 constexpr std::string_view kPlatform = "$PLATFORM";  // See the shim's CMakeLists.txt.
 #else
@@ -23,20 +22,11 @@ constexpr Duration kSoonestRead = 5ms;
 constexpr Duration kLatestRead = 500ms;
 constexpr std::size_t kReportsInOneSlice = 500;
 
-/// Beside this executable, in a build folder or an installation.
-std::optional<std::string> find_shim() {
-  const std::string self = real_path("/proc/self/exe").value_or("/");
-  for (const char* folder : {"shim", RELOADER_SHIM_FOLDER}) {
-    if (auto path = real_path(join_path(absolute_path(folder, parent_of(self)), kShimName))) return path;
-  }
-  return std::nullopt;
-}
-
 std::string preloaded_folder(const std::string& shim) {
   std::string folder(parent_of(shim));
   // LD_PRELOAD has no way to quote its separators.
   if (folder.find_first_of(" :") != std::string::npos) folder = RuntimeFolder().link_to(folder);
-  return join_path(folder, kPlatform);
+  return ::getauxval(AT_PLATFORM) != 0 ? join_path(folder, kPlatform) : folder;  // gVisor names none.
 }
 
 void prepend(std::string& list, const std::string& item) {
@@ -50,10 +40,6 @@ FileInfo to_info(const shim::FileState& file) {
 }
 
 }  // namespace
-
-bool is_shim(std::string_view path) {
-  return name_of(path) == kShimName || name_of(path) == kStandbyShimName;
-}
 
 Tracer::Channel::Channel(Tracer& tracer, std::function<void(const Access&)> on_access, Callback on_overflow)
     : tracer_(tracer),

@@ -7,13 +7,11 @@
 
 #include "loop/handles.hpp"
 #include "supervisor/access/report_ring.hpp"
+#include "supervisor/access/shim_files.hpp"
 #include "supervisor/process/environment.hpp"
 #include "watcher/fs/stamp.hpp"
 
 namespace reloader {
-
-/// Whether a mapped file is one of our preloaded libraries.
-bool is_shim(std::string_view path);
 
 /// One thing that a process has done, as the shim has reported it.
 struct Access {

@@ -39,7 +39,8 @@ Fd open_socket(int flags) {
 }  // namespace
 
 RuntimeFolder::RuntimeFolder() : path_(choose_path()) {
-  if (::mkdir(path_.c_str(), 0700) != 0 && errno != EEXIST) throw_errno("cannot make " + path_);
+  if (::mkdir(path_.c_str(), 0700) != 0 && errno != EEXIST)
+    throw_errno("XDG_RUNTIME_DIR must name a folder to write in; cannot make " + path_);
   folder_ = open_folder(path_);
   struct stat status {};
   if (::fstat(folder_.get(), &status) != 0 || status.st_uid != ::geteuid() || (status.st_mode & 077) != 0) {

@@ -20,12 +20,14 @@ namespace {
 
 class Keeper {
  public:
-  explicit Keeper(const Brief& brief) : channel_(brief.channel) {
+  explicit Keeper(Brief brief) : channel_(brief.channel) {
     sigset_t all;
     sigfillset(&all);
     ::sigprocmask(SIG_SETMASK, &all, nullptr);
     ::setpgid(0, 0);
     ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (!procfs::has_subreapers())
+      brief.launch.environment["RELOADER_KEEPER"] = procfs::mark_of_keeper(::getpid());
     if (brief.await_go) obey();
 
     const LaunchResult result = launch(brief.launch);
@@ -40,7 +42,8 @@ class Keeper {
     while (!letting_go_ && reap() && (!is_ending() || pursue())) {
       std::array<pollfd, 2> waits{{{signals_.get(), POLLIN, 0}, {deserted_ ? -1 : channel_, POLLIN, 0}}};
       // A process can be handed to us with no signal, when its parent was not our child.
-      ::poll(waits.data(), waits.size(), is_ending() ? 20 : -1);
+      ::poll(waits.data(), waits.size(),
+             is_ending() || (command_ == 0 && !procfs::has_subreapers()) ? 20 : -1);
       relay_signals();
       if (waits[1].revents != 0) obey();
     }
@@ -119,7 +122,7 @@ class Keeper {
       report({Report::Kind::exited, status});
     }
     if (pid > 0) ::kill(::getpid(), SIGCHLD);
-    return pid >= 0;
+    return pid >= 0 || (!procfs::has_subreapers() && has_new_children());
   }
 
   void relay_signals() const {

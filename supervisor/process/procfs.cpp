@@ -17,6 +17,9 @@
 namespace reloader::procfs {
 namespace {
 
+/// Keepers inherit it. A pid alone could be that of a keeper of long ago.
+const std::string kMarkOfThisRun = random_token();
+
 std::string path_of(pid_t pid, std::string_view entry) {
   return fmt::format("/proc/{}/{}", pid, entry);
 }
@@ -55,9 +58,39 @@ bool strip_deleted(std::string_view& path) {
   return deleted;
 }
 
+/// For a kernel that keeps no lists of children, or gives all orphans to init.
+std::vector<pid_t> search_for_children(pid_t parent) {
+  std::vector<pid_t> children = all_processes();
+  std::erase_if(children, [parent](pid_t pid) {
+    const std::string status = read_entry(pid, "stat");
+    const auto fields = split(std::string_view(status).substr(status.rfind(')') + 1), " ");
+    const pid_t its_parent = fields.size() > 1 ? parse_number<pid_t>(fields[1]).value_or(0) : 0;
+    const auto is_marked = [&] {
+      return contains(read_entry(pid, "environ"), mark_of_keeper(parent) + '\0');
+    };
+    return its_parent != parent && (its_parent != 1 || has_subreapers() || !is_marked());
+  });
+  return children;
+}
+
 }  // namespace
 
+bool has_subreapers() {
+  static const bool has = [] {
+    int is_one = 0;
+    return ::prctl(PR_GET_CHILD_SUBREAPER, &is_one) == 0;
+  }();
+  return has;
+}
+
+std::string mark_of_keeper(pid_t keeper) {
+  return fmt::format("{}-{}", kMarkOfThisRun, keeper);
+}
+
 std::vector<pid_t> children_of(pid_t pid) {
+  static const bool has_lists =
+      ::access(path_of(::getpid(), fmt::format("task/{}/children", ::getpid())).c_str(), R_OK) == 0;
+  if (!has_lists || !has_subreapers()) return search_for_children(pid);
   std::vector<pid_t> children;
   for (const int thread : numbers_in(path_of(pid, "task"))) {
     const std::string list = read_entry(pid, fmt::format("task/{}/children", thread));

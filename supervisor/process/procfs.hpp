@@ -11,6 +11,11 @@
 /// What /proc tells of processes. Any of them may be gone by the time it is asked: that gives empty answers.
 namespace reloader::procfs {
 
+/// Whether the kernel can hand orphans to a keeper. If not, one that has its mark in a variable counts as its
+/// child.
+bool has_subreapers();
+std::string mark_of_keeper(pid_t keeper);
+
 std::vector<pid_t> children_of(pid_t pid);
 /// Parents come before their children.
 std::vector<pid_t> descendants_of(pid_t pid);

@@ -10,6 +10,9 @@
 #include <array>
 #include <cstring>
 
+#include "loop/base/path.hpp"
+#include "loop/base/text.hpp"
+
 namespace reloader {
 namespace {
 
@@ -29,13 +32,36 @@ bool is_ipv6_only(std::string_view attributes) {
   return false;
 }
 
+std::string ip_text(int family, const void* address, bool only_ipv6) {
+  std::array<char, INET6_ADDRSTRLEN> text{};
+  const std::string ip = ::inet_ntop(family, address, text.data(), text.size());
+  if (ip == "::" && !only_ipv6) return "0.0.0.0";
+  return ip.substr(ip.starts_with("::ffff:") ? std::strlen("::ffff:") : 0);
+}
+
 Listener to_listener(std::string_view payload) {
   const auto socket = read_struct<inet_diag_msg>(payload);
-  std::array<char, INET6_ADDRSTRLEN> text{};
-  std::string ip = ::inet_ntop(socket.idiag_family, socket.id.idiag_src, text.data(), text.size());
-  if (ip == "::" && !is_ipv6_only(payload.substr(sizeof socket))) ip = "0.0.0.0";
-  if (ip.starts_with("::ffff:")) ip.erase(0, std::strlen("::ffff:"));
+  const std::string ip =
+      ip_text(socket.idiag_family, socket.id.idiag_src, is_ipv6_only(payload.substr(sizeof socket)));
   return {{ip, ntohs(socket.id.idiag_sport)}, socket.idiag_inode, socket.idiag_uid};
+}
+
+/// The same from /proc, whose addresses are 32-bit words in hex, as they lie in memory.
+void read_table(int family, const char* path, std::vector<Listener>& listeners) {
+  const std::string table = read_file(path, std::size_t{64} << 20).value_or("");
+  const auto hex = [](std::string_view digits) {
+    return static_cast<std::uint32_t>(std::stoul(std::string(digits), nullptr, 16));
+  };
+  for (const std::string_view line : lines_of(table)) {
+    const auto fields = split(line, " :");
+    if (fields.size() < 14 || fields[5] != "0A") continue;
+    std::array<std::uint32_t, 4> address{};
+    for (std::size_t at = 0; at < fields[1].size() / 8; ++at)
+      address.at(at) = hex(fields[1].substr(8 * at, 8));
+    listeners.push_back({{ip_text(family, address.data(), false), static_cast<std::uint16_t>(hex(fields[2]))},
+                         parse_number<std::uint64_t>(fields[13]).value_or(0),
+                         parse_number<uid_t>(fields[11]).value_or(0)});
+  }
 }
 
 void dump(const Fd& netlink, std::uint8_t family, std::vector<Listener>& listeners) {
@@ -61,6 +87,11 @@ void dump(const Fd& netlink, std::uint8_t family, std::vector<Listener>& listene
 std::vector<Listener> all_listeners() {
   const Fd netlink(::socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
   std::vector<Listener> listeners;
+  if (!netlink) {
+    read_table(AF_INET, "/proc/net/tcp", listeners);
+    read_table(AF_INET6, "/proc/net/tcp6", listeners);
+    return listeners;
+  }
   dump(netlink, AF_INET, listeners);
   dump(netlink, AF_INET6, listeners);
   return listeners;

@@ -2,18 +2,13 @@
 
 #include <sys/types.h>
 
+#include "supervisor/shim/at.hpp"
 #include "supervisor/shim/report.hpp"
 
 namespace reloader::shim {
 
 // These run inside other people's programs, at any moment: in signal handlers, and between vfork and exec.
 // So they allocate nothing, lock nothing, keep no descriptor open and leave errno alone.
-
-/// A path as the *at calls take it.
-struct At {
-  int folder;
-  const char* path;
-};
 
 /// Finds the real functions and joins the ring, unless that is done.
 void start_up();

@@ -3,7 +3,7 @@
 #include <array>
 #include <ctime>
 
-#include "supervisor/shim/reporter.hpp"
+#include "supervisor/shim/at.hpp"
 
 namespace reloader::shim {
 

@@ -2,13 +2,17 @@
 
 import sys
 
-from bench import bench, commands, proxy, restarts, shim, trees
+from bench import answers, bench, commands, proxy, restarts, shim, trees
 
 MEASURES = [
+    answers.answers,
+    answers.slow,
+    answers.mixed,
     restarts.restart,
     restarts.tornado,
     trees.tree,
     trees.poll,
+    trees.rules,
     trees.ignored,
     trees.million,
     proxy.proxy,

@@ -7,6 +7,7 @@ from typing import Optional, Sequence
 
 from bench.bench import TOOLS, WATCHEXEC, best_peer, cpu_seconds, grow_tree, median_ms, report, running, scratch_project
 from bench.restarts import time_saves
+from bench.restarts import time_saves
 from harness.instance import Instance
 from harness.project import Project
 from harness.system import CHILD, RELOADER, memory_kib
@@ -101,6 +102,26 @@ def poll() -> None:
             "1.5x below",
             1.5 * load["reloader"] <= load["watchexec"],
         )
+    nodemon = TOOLS["nodemon"]([CHILD])
+    medians = {}
+    for name, argv in [("reloader", POLLING), ("nodemon", [nodemon[0], "-L", *nodemon[1:]])]:
+        with scratch_project() as project, running(project, argv) as run:
+            medians[name] = median_ms(time_saves(run, project.root / "app.py", 20, spread=0.5))
+    report("polling, save to the new child", medians, "ms", "4x below", 4 * medians["reloader"] <= medians["nodemon"])
+
+
+def rules() -> None:
+    kinds = ["*.ext{}", "/gen/out{}/", "**/cache{}/**", "src/m{}/*.gen", "name{}"]
+    with scratch_project() as project:
+        project.git_init()
+        project.write(".gitignore", "".join(kinds[number % 5].format(number) + "\n" for number in range(5000)))
+        grow_tree(project.root, 50_000, 100)
+        times = {}
+        for name, argv in [("reloader", [RELOADER, "ls"]), ("git", ["git", "ls-files", "-o", "--exclude-standard"])]:
+            began = time.monotonic()
+            assert len(project.call(*argv, deadline=300).stdout.splitlines()) > 50_000
+            times[name] = time.monotonic() - began
+        report("listing 50,000 files by 5,000 rules", times, "s", "5x below", 5 * times["reloader"] <= times["git"])
 
 
 def first_start(project: Project, argv: Sequence[str], count: int) -> tuple[float, float]:

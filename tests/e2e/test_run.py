@@ -7,7 +7,7 @@ from typing import Optional
 import pytest
 from apps import LINK_SERVER, say, say_in_cpp, write_apps
 from harness.project import Project
-from harness.system import CHILD, PYTHON, free_port, get
+from harness.system import CHILD, PYTHON, SOURCE, free_port, get
 
 
 def test_a_server_rebuilt_by_hand_in_an_ignored_folder_gives_the_new_answer(each_mode: Project) -> None:
@@ -249,3 +249,12 @@ def test_removing_a_compiled_source_leaves_a_prebuilt_executable_outdated(each_m
     assert waited.returncode == 1 and "src/part.cpp changed, but the executable has not been" in waited.stderr
     each_mode.sh(f"cp --remove-destination {CHILD} child")
     assert each_mode.reloader("wait").returncode == 0
+
+
+def test_a_configuration_with_every_key_of_the_first_format_opens(project: Project) -> None:
+    project.write("reloader.toml", (SOURCE / "tests/e2e/format-1.toml").read_text())
+    project.write("vars", "A=1")
+    for name in ("src/a.py", "src/a.txt", "src/made/b.py"):
+        project.write(name)
+    listed = project.ls()
+    assert "src/a.py" in listed and "src/a.txt" not in listed and "src/made/b.py" not in listed

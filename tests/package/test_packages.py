@@ -12,7 +12,7 @@ from harness.project import Project
 from harness.system import BUILD, PYTHON, SOURCE
 
 INSTALLED = """
-    bin/reloader lib/reloader/libreloader-trace.so
+    bin/reloader lib/reloader/libreloader-trace.so lib/reloader/libreloader-standby.so
     share/man/man1/reloader.1.gz share/man/man5/reloader.toml.5.gz share/man/man7/reloader.7.gz
     share/bash-completion/completions/reloader share/zsh/vendor-completions/_reloader
     share/fish/vendor_completions.d/reloader.fish

@@ -8,10 +8,6 @@
 namespace reloader {
 namespace {
 
-WallTime to_wall_time(const statx_timestamp& time) {
-  return reloader::to_wall_time({.tv_sec = time.tv_sec, .tv_nsec = time.tv_nsec});
-}
-
 std::uint32_t digest(WallTime time, std::uint64_t number) {
   const std::array<std::uint64_t, 2> both{static_cast<std::uint64_t>(time.time_since_epoch().count()),
                                           number};
@@ -22,6 +18,11 @@ FileKind kind_of(mode_t mode) {
   if (S_ISREG(mode)) return FileKind::file;
   if (S_ISDIR(mode)) return FileKind::folder;
   return S_ISLNK(mode) ? FileKind::link : FileKind::other;
+}
+
+FileInfo with_names(FileInfo info, std::uint64_t count) {
+  info.has_other_names = info.kind == FileKind::file && count > 1;
+  return info;
 }
 
 }  // namespace
@@ -40,13 +41,20 @@ bool FileInfo::is_racy() const {
 }
 
 FileInfo inspect_at(int folder, const char* name, bool fresh) {
-  struct statx status;
-  const int flags = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | (fresh ? AT_STATX_FORCE_SYNC : 0);
-  if (::statx(folder, name, flags, STATX_BASIC_STATS, &status) != 0) return {};
-  FileInfo info = FileInfo::from(status.stx_mode, to_wall_time(status.stx_mtime),
-                                 to_wall_time(status.stx_ctime), status.stx_ino, status.stx_size);
-  info.has_other_names = info.kind == FileKind::file && status.stx_nlink > 1;
-  return info;
+  const int flags = AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH;
+  // Only statx can bypass the kernel's cache, but a sandbox may forbid it.
+  if (struct statx seen;
+      fresh && ::statx(folder, name, flags | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &seen) == 0) {
+    const auto time = [](const statx_timestamp& at) { return to_wall_time({at.tv_sec, at.tv_nsec}); };
+    return with_names(FileInfo::from(seen.stx_mode, time(seen.stx_mtime), time(seen.stx_ctime), seen.stx_ino,
+                                     seen.stx_size),
+                      seen.stx_nlink);
+  }
+  struct stat status;
+  if (::fstatat(folder, name, &status, flags) != 0) return {};
+  return with_names(FileInfo::from(status.st_mode, to_wall_time(status.st_mtim), to_wall_time(status.st_ctim),
+                                   status.st_ino, status.st_size),
+                    status.st_nlink);
 }
 
 std::uint64_t hash_text(std::string_view text, std::uint64_t seed) {

@@ -54,6 +54,17 @@ bool Glob::Part::matches(std::string_view name) const {
          ::fnmatch(text.c_str(), std::string(name).c_str(), 0) == 0;
 }
 
+std::vector<Glob::Clue> Glob::clues() const {
+  std::vector<Clue> found;
+  for (const Part& part : parts_) {
+    if (part.kind == Part::Kind::literal) found.push_back({Clue::Place::any_name, part.text});
+    if (&part == &parts_.back() && !part.head.empty())
+      found.push_back({Clue::Place::start_of_last, part.head});
+    if (&part == &parts_.back() && !part.tail.empty()) found.push_back({Clue::Place::end_of_last, part.tail});
+  }
+  return found;
+}
+
 Glob::Glob(std::string_view pattern) {
   for (const std::string_view part : split(pattern, "/")) parts_.emplace_back(part);
   // "a/**" is everything inside a, but not a itself.

@@ -13,6 +13,14 @@ class Glob {
 
   static bool has_wildcards(std::string_view text);
 
+  /// Plain text that every path that matches has.
+  struct Clue {
+    enum class Place { any_name, start_of_last, end_of_last };
+    Place place;
+    std::string text;
+  };
+  std::vector<Clue> clues() const;
+
   bool matches(std::string_view path) const;
   /// Whether a path that ends in `name` could match. Much cheaper than matches().
   bool matches_name(std::string_view name) const { return !parts_.empty() && parts_.back().matches(name); }

@@ -38,6 +38,7 @@ void IgnoreList::add(std::string_view line, std::string base, std::string origin
   if (contains(pattern, "//") || pattern.ends_with('/')) return;  // No path has an empty name.
   rules_.push_back({std::string(line), std::move(origin), std::move(base), Glob(pattern), negated,
                     folders_only, contains(pattern, "/")});
+  index_.add(rules_.back().glob, rules_.size() - 1);
 }
 
 void IgnoreList::add_file(std::string_view text, const std::string& base, const std::string& path) {
@@ -46,9 +47,18 @@ void IgnoreList::add_file(std::string_view text, const std::string& base, const 
 }
 
 const IgnoreList::Rule* IgnoreList::match(const Candidate& candidate) const {
-  const auto found = std::find_if(rules_.rbegin(), rules_.rend(),
-                                  [&](const Rule& rule) { return applies(rule, candidate); });
-  return found == rules_.rend() ? nullptr : &*found;
+  struct {
+    const Candidate& candidate;
+    const Rule* last = nullptr;
+  } search{candidate};
+  index_.find(candidate.folder, candidate.name, [this, &search](const GlobIndex::Numbers& numbers) {
+    for (auto number = numbers.rbegin(); number != numbers.rend(); ++number) {
+      const Rule& rule = rules_[*number];
+      if (search.last != nullptr && search.last >= &rule) break;
+      if (applies(rule, search.candidate)) search.last = &rule;
+    }
+  });
+  return search.last;
 }
 
 bool IgnoreList::covers(std::string_view path, std::string_view top) const {

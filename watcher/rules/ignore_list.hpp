@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "watcher/rules/glob.hpp"
+#include "watcher/rules/glob_index.hpp"
 
 namespace reloader {
 
@@ -41,6 +41,7 @@ class IgnoreList {
 
  private:
   std::vector<Rule> rules_;
+  GlobIndex index_;
 };
 
 }  // namespace reloader

@@ -1,0 +1,67 @@
+#include "supervisor/access/shim_files.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "loop/base/path.hpp"
+#include "loop/base/text.hpp"
+#include "supervisor/process/environment.hpp"
+#include "watcher/fs/listing.hpp"
+
+namespace reloader {
+namespace {
+
+bool unpack(const PackedFile& file, const std::string& folder) {
+  const std::string path = join_path(folder, file.name);
+  if (inspect(path).kind != FileKind::missing) return true;
+  ::mkdir(std::string(parent_of(path)).c_str(), 0755);
+  if (file.is_link) return ::symlink(std::string(file.bytes).c_str(), path.c_str()) == 0 || errno == EEXIST;
+  const std::string draft = path + random_token();
+  const Fd opened(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0755));
+  const bool is_done =
+      opened && write_all(opened.get(), file.bytes) && ::rename(draft.c_str(), path.c_str()) == 0;
+  ::unlink(draft.c_str());
+  return is_done;
+}
+
+/// The files stay, one set for each user and version: a program that outlives us still names them.
+std::optional<std::string> unpack_shim() {
+  const std::vector<PackedFile> files = packed_shim();
+  std::uint64_t version = 0;
+  for (const PackedFile& file : files) version = hash_text(file.bytes, version);
+  const auto variable = [](const char* name) { return environment_value(name).value_or("/tmp"); };
+  for (const std::string& place :
+       {variable("TMPDIR"), variable("XDG_RUNTIME_DIR"), {"/var/tmp"}, {"/dev/shm"}, variable("HOME")}) {
+    struct statvfs mount {};
+    if (::statvfs(place.c_str(), &mount) != 0 || (mount.f_flag & ST_NOEXEC) != 0) continue;
+    const std::string folder = fmt::format("{}/.reloader-{}-{:016x}", place, ::geteuid(), version);
+    ::mkdir(folder.c_str(), 0755);
+    struct stat status {};
+    const bool is_ours = ::lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+                         status.st_uid == ::geteuid() && (status.st_mode & 022) == 0;
+    if (is_ours && std::ranges::all_of(files, [&](const PackedFile& file) { return unpack(file, folder); }))
+      return real_path(join_path(folder, kShimName));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool is_shim(std::string_view path) {
+  return name_of(path) == kShimName || name_of(path) == kStandbyShimName;
+}
+
+std::optional<std::string> find_shim() {
+  if (&packed_shim != nullptr) return unpack_shim();
+  const std::string self = real_path("/proc/self/exe").value_or("/");
+  for (const char* folder : {"shim", RELOADER_SHIM_FOLDER}) {
+    if (auto path = real_path(join_path(absolute_path(folder, parent_of(self)), kShimName))) return path;
+  }
+  return std::nullopt;
+}
+
+}  // namespace reloader
