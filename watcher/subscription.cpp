@@ -90,7 +90,7 @@ bool Subscription::watch_for(const std::string& path) {
   return watch_for(path);
 }
 
-void Subscription::watch_for_new_names(const std::string& folder, WallTime seen,
+void Subscription::watch_for_new_names(const std::string& folder, WallTime seen, WallTime not_before,
                                        std::function<bool(std::string_view)> accepted) {
   const WatchedPath& holder = holder_for(folder);
   NamesInFolder& names = holder.names();
@@ -100,8 +100,10 @@ void Subscription::watch_for_new_names(const std::string& folder, WallTime seen,
   const bool is_as_seen = inspect_at(opened.get(), "").changed == seen;
   for (const auto& [name, kind] : listing.items()) {
     if (!names.present.insert(name).second || is_as_seen || !names.accepts_new(name)) continue;
-    if (inspect_at(opened.get(), name.c_str()).changed > seen)
-      report({join_path(folder, name), join_path(holder.resolution().real, name), Change::What::created});
+    // An edit in place moves a file's ctime past its folder's too. In a tree, the watcher knows which it was.
+    const std::string real = join_path(holder.resolution().real, name);
+    if (inspect_at(opened.get(), name.c_str()).changed > std::max(seen, not_before) && !is_in_trees(real))
+      report({join_path(folder, name), real, Change::What::created});
   }
 }
 

@@ -59,7 +59,7 @@ void Inputs::note(const Access& access, const Circumstances& circumstances) {
       run.in_vain.erase(run.in_vain.begin(), run.in_vain.end() - kMostInVain);
     run.in_vain.emplace_back(path, is_listing ? std::optional(access.file.changed) : std::nullopt);
   } else if (is_listing) {
-    add_listed(path, {access.file.changed, access.from_javascript || by_build, true});
+    add_listed(path, {access.file.changed, access.from_javascript || by_build, true}, run);
   } else if (access.kind == Kind::missing) {
     add_missing(path, run);
   } else if (access.file.kind == FileKind::file) {
@@ -77,7 +77,7 @@ void Inputs::on_failure(JobKind job) {
   run.has_failed = true;
   for (const auto& [path, listed_at] : std::exchange(run.in_vain, {})) {
     if (listed_at) {
-      add_listed(path, {*listed_at});
+      add_listed(path, {*listed_at}, run);
     } else {
       add_missing(path, run);
     }
@@ -169,21 +169,22 @@ void Inputs::add_missing(const std::string& path, const Run& run) {
   if (!subscription_.watch_for(path)) report_if_changed_in(run, path, Change::What::created);
 }
 
-void Inputs::add_listed(const std::string& folder, const Listed& listed) {
+void Inputs::add_listed(const std::string& folder, const Listed& listed, const Run& run) {
   Listed& known = listed_[folder];
   known.by_javascript = known.by_javascript || listed.by_javascript;
   known.always = known.always || listed.always;
   if (std::exchange(known.seen, listed.seen) == listed.seen) return;
-  subscription_.watch_for_new_names(folder, listed.seen, [this, folder, &known](std::string_view name) {
-    if (!adds_inputs_ || match_builtin({folder, name}) != nullptr ||
-        match_builtin({folder, name, true}) != nullptr)
-      return false;
-    if (known.always && matters_if_new(folder, name, known.by_javascript)) return true;
-    // Python finds a package by listing the folders on its path, and prefers it to a module of that name.
-    const std::string path = join_path(folder, name);
-    return (runs_[0].has_failed || runs_[1].has_failed || is_file(path + ".py")) &&
-           extension_of(name).empty() && is_folder(path);
-  });
+  subscription_.watch_for_new_names(
+      folder, listed.seen, run.began - kClockGrain, [this, folder, &known](std::string_view name) {
+        if (!adds_inputs_ || match_builtin({folder, name}) != nullptr ||
+            match_builtin({folder, name, true}) != nullptr)
+          return false;
+        if (known.always && matters_if_new(folder, name, known.by_javascript)) return true;
+        // Python finds a package by listing the folders on its path, and prefers it to a module of that name.
+        const std::string path = join_path(folder, name);
+        return (runs_[0].has_failed || runs_[1].has_failed || is_file(path + ".py")) &&
+               extension_of(name).empty() && is_folder(path);
+      });
 }
 
 /// A job in a chroot or a sandbox sees other files than we do, and that is no change.

@@ -87,7 +87,7 @@ class Inputs : Immovable {
   bool is_ignored(std::string_view path) const;
   void add_file(const Access& access, const Circumstances& circumstances);
   void add_missing(const std::string& path, const Run& run);
-  void add_listed(const std::string& folder, const Listed& listed);
+  void add_listed(const std::string& folder, const Listed& listed, const Run& run);
   void report_if_changed_in(const Run& run, const std::string& path, Change::What what);
 
   const ServiceSettings& settings_;

@@ -15,6 +15,7 @@ namespace reloader {
 namespace {
 
 constexpr std::size_t kMostPrograms = 65536;
+constexpr Duration kLongestExec = 500ms;
 
 std::size_t digest_of_name(std::string_view path) {
   return std::hash<std::string_view>()(name_of(path).substr(0, name_of(path).find('.')));
@@ -54,7 +55,7 @@ void Visibility::inspect_process(pid_t pid, const std::optional<std::vector<proc
       code ? std::ranges::any_of(*code, is_shim, &procfs::CodeFile::path) : !programs_.empty();
   if ((has_shim && !awaited_.contains(pid) && !programs_.empty()) || is_spared(pid)) {
     doubted_.erase(pid);
-  } else if (!doubted_.insert(pid).second) {
+  } else if (Clock::now() - doubted_.try_emplace(pid, Clock::now()).first->second > kLongestExec) {
     give_up(runs_without_shim(procfs::name_of(pid)));
   }
 }

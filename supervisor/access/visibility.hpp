@@ -43,7 +43,7 @@ class Visibility {
   std::map<pid_t, std::string> programs_;
   std::map<pid_t, std::string> awaited_;  ///< Started, and not heard from.
   std::set<pid_t> muted_;
-  std::set<pid_t> doubted_;  ///< At the last look they had no shim, as is so for a moment during an exec.
+  std::map<pid_t, TimePoint> doubted_;  ///< Since when they have had no shim, as is so during an exec.
   std::set<std::string, std::less<>> judged_;
   std::set<std::size_t> names_read_;  ///< Digests, without folder or extension.
 };

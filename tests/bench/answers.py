@@ -164,7 +164,7 @@ def slow() -> None:
 def mixed() -> None:
     names = random.Random(2).choices(PARTS, k=30)
     timings = {tool: measure(django, tool, names, 0.8) for tool in ("--warm", "reloader")}
-    means = {tool: round(statistics.mean(timing.times) * 1000) for tool, timing in timings.items()}
+    means = {tool: round(statistics.mean(timing.times) * 1000, 1) for tool, timing in timings.items()}
     report(f"Django, 30 edits over five files, {timings['--warm'].warm} of them warm, mean", means, "ms")
     # Each edit is of a file that is new to reloader, and is loaded before all that were edited.
     first = {

@@ -205,3 +205,12 @@ def test_an_ignored_folder_is_never_entered(project: Project) -> None:
         project.write(f"big/{number}/file")
         project.write(f"node_modules/{number}/file")
     assert count_watches(project.run_child().pid) < 10
+
+
+def test_a_source_that_was_saved_before_the_start_is_not_new_when_its_folder_changes(project: Project) -> None:
+    project.write("other.py")
+    project.sh("sleep 0.02; echo pass >> other.py")
+    script = f"import os; os.listdir('.'); os.makedirs('__pycache__', exist_ok=True); os.execv('{CHILD}', ['child'])"
+    run = project.run("--", PYTHON, "-SIc", script)
+    run.start()
+    project.expect_no_restart(run)

@@ -19,8 +19,8 @@ IN_GVISOR = f"""
     echo x > README.md
     $R wait
     $R status --json | grep -o '"generation":[0-9]*'
-    kill -9 $pid
-    while [ -e /proc/$(cat ../stray) ] || curl -s 127.0.0.1:8000 >/dev/null; do sleep 0.05; done
+    disown; kill -9 $pid
+    while grep -qs 'State:.S' /proc/$(cat ../stray)/status || curl -s 127.0.0.1:8000 >/dev/null; do sleep 0.05; done
     echo nothing is left
 """
 
