@@ -97,7 +97,7 @@ std::string RuntimeFolder::link_to(const std::string& target) const {
 std::string RuntimeFolder::write(const std::string& name, std::string_view content) const {
   remove(name);
   ::mkdir(path_.c_str(), 0700);  // Temporary folders get cleaned up, under a long run too.
-  const std::string path = path_ + '/' + name;
+  std::string path = path_ + '/' + name;
   const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!file || !write_all(file.get(), content)) throw_errno("cannot write " + path);
   return path;

@@ -10,7 +10,6 @@ namespace reloader {
 
 using lifecycle::Build;
 using lifecycle::Child;
-using Level = event::Notice::Level;
 using Outlook = Status::Outlook;
 
 StatusReporter::StatusReporter(const ServiceSettings& settings, const lifecycle::State& state, Observer emit)
@@ -51,11 +50,11 @@ void StatusReporter::tell_ready(const Generation& child, Duration elapsed,
   emit(event::Ready{child.address(), !child.address() || child.ports().may_speak_http(child.address()->port),
                     elapsed});
   if (state_.build == Build::failed) {
-    notify(Level::warning, "the build has failed, so that is old code");
+    notify(event::Notice::Level::warning, "the build has failed, so that is old code");
   } else {
     set_result("ready in " + format_duration(elapsed));
   }
-  if (outdated) notify(Level::warning, *outdated + "; old code is running");
+  if (outdated) notify(event::Notice::Level::warning, *outdated + "; old code is running");
 }
 
 void StatusReporter::tell_late(const Generation& child) {
@@ -70,7 +69,7 @@ void StatusReporter::tell_late(const Generation& child) {
 
 void StatusReporter::tell_own_reloader(const Generation& child) {
   if (std::exchange(own_reloader_, child.own_reloader()) != child.own_reloader())
-    notify(Level::warning, *own_reloader_);
+    notify(event::Notice::Level::warning, *own_reloader_);
 }
 
 void StatusReporter::tell_exit(const Generation& child, const ExitStatus& status) {
@@ -84,27 +83,29 @@ void StatusReporter::tell_exit(const Generation& child, const ExitStatus& status
                output);
   const auto& proxy = settings_.child.proxy;
   if (proxy && !has_been_ready_ && contains(lowercase(output), "already in use"))
-    notify(Level::warning, fmt::format("the proxy has port {}; the server needs another", proxy->port));
+    notify(event::Notice::Level::warning,
+           fmt::format("the proxy has port {}; the server needs another", proxy->port));
 }
 
 void StatusReporter::tell_gone(const Generation& child, bool was_stopped) {
   if (was_stopped) emit(event::Stopped{*child.job().status(), child.job().needed_killing()});
   if (state_.child != Child::ready) return;
   set_result("the daemon that it left has ended");
-  notify(Level::error, result_ + "; waiting for a change");
+  notify(event::Notice::Level::error, result_ + "; waiting for a change");
 }
 
 void StatusReporter::tell_signalled(int signal, std::vector<std::string> assets) {
   set_result("sent " + signal_name(signal));
-  notify(Level::info, result_);
+  notify(event::Notice::Level::info, result_);
   emit(event::Refreshed{std::move(assets)});
 }
 
 void StatusReporter::publish(const Facts& facts) {
   const Generation* child = facts.child;
   if (std::exchange(obstacle_, facts.obstacle) != facts.obstacle && obstacle_) {
-    notify(Level::warning, *obstacle_ + (child != nullptr ? "; old code is running until that is fixed"
-                                                          : "; waiting until that is fixed"));
+    notify(event::Notice::Level::warning,
+           *obstacle_ + (child != nullptr ? "; old code is running until that is fixed"
+                                          : "; waiting until that is fixed"));
   }
   Status status{.service = settings_.title(),
                 .phase = phase_of(state_),
@@ -127,7 +128,7 @@ void StatusReporter::publish(const Facts& facts) {
     status.output = output_;
   }
   if (std::exchange(is_queued_, state_.is_queued) != state_.is_queued && is_queued_)
-    notify(Level::info, status.result);
+    notify(event::Notice::Level::info, status.result);
   if (status == status_) return;
   status_ = std::move(status);
   emit(status_);

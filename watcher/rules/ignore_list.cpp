@@ -52,8 +52,8 @@ const IgnoreList::Rule* IgnoreList::match(const Candidate& candidate) const {
     const Rule* last = nullptr;
   } search{candidate};
   index_.find(candidate.folder, candidate.name, [this, &search](const GlobIndex::Numbers& numbers) {
-    for (auto number = numbers.rbegin(); number != numbers.rend(); ++number) {
-      const Rule& rule = rules_[*number];
+    for (std::size_t left = numbers.size(); left > 0; --left) {
+      const Rule& rule = rules_[numbers[left - 1]];
       if (search.last != nullptr && search.last >= &rule) break;
       if (applies(rule, search.candidate)) search.last = &rule;
     }

@@ -35,6 +35,11 @@ void before_control(int fd, int command) {
     before_effect("a lock");
 }
 
+template <typename Type>
+Type* as(long word) {
+  return reinterpret_cast<Type*>(word);  // NOLINT(performance-no-int-to-ptr)
+}
+
 }  // namespace
 
 // clang-format off
@@ -44,17 +49,15 @@ void before_control(int fd, int command) {
        if (condition) before_effect(#name); \
        return real(a, b, c, d, e, f))
 #define WRAP_EFFECT(name) WRAP_EFFECT_IF(name, true)
-#define AS(Type, word) reinterpret_cast<Type*>(word)
 #define IS_ZERO(word) (static_cast<int>(word) == 0)
-#define IS_INPUT(word) (is_standby() && fileno(AS(FILE, word)) == 0)
+#define IS_INPUT(word) (is_standby() && fileno(as<FILE>(word)) == 0)
 #define TAKE_WORD(last) va_list rest; va_start(rest, last); void* const word = va_arg(rest, void*); va_end(rest)
 
-// NOLINTBEGIN(performance-no-int-to-ptr)
-WRAP_EFFECT_IF(bind, !names_no_port(AS(sockaddr, b)))
+WRAP_EFFECT_IF(bind, !names_no_port(as<sockaddr>(b)))
 WRAP_EFFECT(listen) WRAP_EFFECT(connect) WRAP_EFFECT(sendmmsg) WRAP_EFFECT(getaddrinfo)
 WRAP_EFFECT(gethostbyname) WRAP_EFFECT(gethostbyname_r) WRAP_EFFECT(openlog)
 WRAP_EFFECT_IF(sendto, e != 0)
-WRAP_EFFECT_IF(sendmsg, b != 0 && AS(msghdr, b)->msg_name != nullptr)
+WRAP_EFFECT_IF(sendmsg, b != 0 && as<msghdr>(b)->msg_name != nullptr)
 WRAP_EFFECT(flock) WRAP_EFFECT(lockf) WRAP_EFFECT(lockf64)
 WRAP_EFFECT(shm_open) WRAP_EFFECT(shm_unlink) WRAP_EFFECT(sem_open) WRAP_EFFECT(sem_unlink)
 WRAP_EFFECT(shmget) WRAP_EFFECT(semget) WRAP_EFFECT(msgget) WRAP_EFFECT(mq_open)
@@ -66,7 +69,6 @@ WRAP_EFFECT_IF(read, IS_ZERO(a)) WRAP_EFFECT_IF(readv, IS_ZERO(a)) WRAP_EFFECT_I
 WRAP_EFFECT_IF(fgets, IS_INPUT(c)) WRAP_EFFECT_IF(fread, IS_INPUT(d))
 WRAP_EFFECT_IF(getline, IS_INPUT(c)) WRAP_EFFECT_IF(getdelim, IS_INPUT(d)) WRAP_EFFECT_IF(__getdelim, IS_INPUT(d))
 WRAP_EFFECT_IF(getc, IS_INPUT(a)) WRAP_EFFECT_IF(fgetc, IS_INPUT(a)) WRAP_EFFECT(getchar)
-// NOLINTEND(performance-no-int-to-ptr)
 
 WRAP(int, fcntl, (int fd, int command, ...), TAKE_WORD(command); before_control(fd, command); return real(fd, command, word))
 WRAP(int, fcntl64, (int fd, int command, ...), TAKE_WORD(command); before_control(fd, command); return real(fd, command, word))

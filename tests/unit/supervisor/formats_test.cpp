@@ -28,7 +28,7 @@ TEST_CASE("an env file expands names in braces, and keeps passwords whole") {
                                                                {"${EMPTY:-x}", "x"},
                                                                {"'${H}'", "${H}"},
                                                                {"pa$H$$word", "pa$H$$word"},
-                                                               {"\"\\${H}\"", "${H}"},
+                                                               {R"("\${H}")", "${H}"},
                                                                {"a${UNSET}b", "a${UNSET}b"},
                                                                {"a${b", "a${b"},
                                                                {R"('Let\'s go')", "Let's go"},

@@ -52,7 +52,7 @@ TEST_CASE("a missing path and a listed folder report a new name once") {
     const std::string& top = one.scratch.path();
     one.scratch.write("listed/old.py", "");
     CHECK(one.subscription.watch_for(top + "/modules/lib/index.js"));
-    one.subscription.watch_for_new_names(top + "/listed", inspect(top + "/listed").changed,
+    one.subscription.watch_for_new_names(top + "/listed", inspect(top + "/listed").changed, {},
                                          [](std::string_view name) { return name.ends_with(".py"); });
     one.scratch.write("listed/new.txt", "");
     one.scratch.write("listed/old.py", "edited");
