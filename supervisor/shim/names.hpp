@@ -57,7 +57,7 @@ constexpr bool is_system_path(std::string_view path, std::string_view project_ro
 constexpr bool is_users_tool(std::string_view program) {
   constexpr std::string_view names =
       "firefox firefox-bin firefox-esr chrome chromium chromium-browser google-chrome brave msedge opera "
-      "vivaldi-bin epiphany xdg-open x-www-browser sensible-browser "
+      "vivaldi-bin epiphany xdg-open x-www-browser "
       "code code-insiders codium cursor emacs emacsclient vi vim gvim nvim neovide nano hx subl sublime_text "
       "zed zed-editor kate gedit "
       "gnome-text-editor idea clion pycharm webstorm goland phpstorm rubymine rustrover rider "
