@@ -77,11 +77,8 @@ std::optional<std::string> StandbyWatch::find_objection(const std::vector<pid_t>
   if (!next_->visibility.is_complete())
     return next_->visibility.blindness().value_or("the standby had only just begun");
   if (next_->executable != executable_of(settings_.child)) return "the command names another program now";
-  try {
-    if (next_->settings == settings_.child.environment()) return std::nullopt;
-  } catch (const std::exception&) {  // The cold start reports it.
-  }
-  return "the environment has changed";
+  if (next_->settings != settings_.child.environment()) return "the environment has changed";
+  return std::nullopt;
 }
 
 std::string StandbyWatch::release() {

@@ -25,7 +25,7 @@ class StandbyWatch : Immovable {
 
   /// A quick look, which can only condemn it.
   bool has_read_any(const std::vector<std::string>& paths);
-  /// Why the standby is no good, if it is not. To be asked last of all.
+  /// Why the standby is no good, if it is not. To be asked last of all. Throws for a bad env file.
   std::optional<std::string> find_objection(const std::vector<pid_t>& processes);
   /// To be called at each start, after the observer has begun it.
   void on_spawn() { released_run_.reset(); }

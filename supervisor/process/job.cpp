@@ -86,6 +86,7 @@ void Job::join_terminal() {
 
 void Job::release() {
   join_terminal();
+  if (const auto size = own_window_size()) resize(*size);
   for (Capture& capture : captures_) capture.hold(false);
   channel_->wait_for({});
   ending_.call_later(0s, [this, reports = *std::exchange(held_, std::nullopt)] {

@@ -189,7 +189,6 @@ void Service::perform(action::Spawn /*action*/) {
   reporter_.announce(Announced::restart);
   reporter_.set_result({});
   retry_timer_.cancel();
-  if (standby_) specs_.write_changes_for_standby();
   const std::optional<std::string> objection = reject_standby();
   feed_->observe(Feed::Step::spawning);
   std::vector<int> sockets = lend(ports_);
@@ -210,7 +209,13 @@ void Service::perform(action::Spawn /*action*/) {
 std::optional<std::string> Service::reject_standby() {
   StandbyWatch* watch = feed_->standbys();
   if (!standby_) return watch != nullptr && watch->blindness() ? *watch->blindness() : "there was no standby";
-  std::optional<std::string> objection = watch->find_objection(standby_->job().processes());
+  std::optional<std::string> objection;
+  try {
+    specs_.write_changes_for_standby();
+    objection = watch->find_objection(standby_->job().processes());
+  } catch (const std::exception& error) {  // The cold start will fail of it, as a start should.
+    objection = error.what();
+  }
   if (objection) perform(action::DropStandby{});
   return objection;
 }

@@ -13,6 +13,7 @@ MEASURES = [
     trees.tree,
     trees.poll,
     trees.rules,
+    trees.extremes,
     trees.ignored,
     trees.million,
     proxy.proxy,

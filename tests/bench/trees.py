@@ -124,6 +124,28 @@ def rules() -> None:
         report("listing 50,000 files by 5,000 rules", times, "s", "5x below", 5 * times["reloader"] <= times["git"])
 
 
+def extremes() -> None:
+    with scratch_project() as project:
+        for number in range(30_000):
+            (project.root / f"link{number}").symlink_to("app.py")
+        with running(project, TOOLS["reloader"]([CHILD])) as run:
+            run.start()
+            time.sleep(3)
+            load = idle_percent(run, 5)
+        report("30,000 symlinks to one file, idle", {"reloader": load}, "% of a core", "under 1", load < 1)
+    with scratch_project() as project:
+        grow_tree(project.root / "many", 300_000, 300_000)
+        with running(project, TOOLS["reloader"]([CHILD])) as run:
+            run.start()
+            remover = project.spawn("rm", "-rf", "many")
+            worst = 0.0
+            while remover.process.poll() is None:
+                began = time.monotonic()
+                assert project.reloader("status").returncode == 0
+                worst = max(worst, (time.monotonic() - began) * 1000)
+        report("status during rm -rf of 300,000 files, worst", {"reloader": worst}, "ms", "under 100", worst < 100)
+
+
 def first_start(project: Project, argv: Sequence[str], count: int) -> tuple[float, float]:
     """The median milliseconds to the first child, and the peak memory."""
     times = []

@@ -5,6 +5,7 @@ from typing import Iterator
 import pytest
 from apps import NODE, say
 from harness.project import Project
+from harness.standby import await_standby
 from harness.system import CHILD, PYTHON, RELOADER, eventually
 
 
@@ -77,11 +78,12 @@ def test_two_npm_commands_have_different_names(project: Project) -> None:
     assert "npm:api" in status and "npm:web" in status
 
 
-def test_pdb_through_attach_in_tmux_survives_a_restart(detached: Project) -> None:
+@pytest.mark.parametrize("options", [[], ["--warm"]])
+def test_pdb_through_attach_in_tmux_survives_a_restart(detached: Project, options: list[str]) -> None:
     detached.write("app.py", "x = 6\nprint('up')\nbreakpoint()\npass")
     services = f'[service.api]\ncommand = "{PYTHON} app.py"\n[service.other]\ncommand = "echo up; sleep 600"'
     detached.write("reloader.toml", services.replace("command", 'ready = "log:up"\ncommand'))
-    assert detached.reloader("run", "--detach").returncode == 0
+    assert detached.reloader("run", "--detach", *options).returncode == 0
     tmux = f"tmux -S {detached.outside}/tmux"
 
     def expect(text: str) -> None:
@@ -92,6 +94,8 @@ def test_pdb_through_attach_in_tmux_survives_a_restart(detached: Project) -> Non
         expect("(Pdb)")
         detached.sh(f"{tmux} send-keys 'p [x * 7]' Enter")
         expect("[42]")
+        if options:
+            await_standby(detached, 2)
         detached.write("app.py", "x = 9\nprint('up again')\nbreakpoint()\npass")
         expect("up again")
         detached.sh(f"{tmux} send-keys 'p [x * 7]' Enter")

@@ -4,13 +4,13 @@ import os
 import random
 import signal
 import time
-from pathlib import Path
 
 import pytest
 from apps import NODE, say, start_django_project, write_apps, write_django_view
 from harness.instance import Event, Instance
 from harness.project import Project
-from harness.system import PYTHON, STATIC_CHILD, eventually, free_port, get, is_alive, processes_with
+from harness.standby import await_standby
+from harness.system import PYTHON, STATIC_CHILD, eventually, free_port, get, is_alive
 from harness.terminal import Terminal
 
 SERVER = """
@@ -32,24 +32,6 @@ SERVER = """
 
     socketserver.TCPServer(("127.0.0.1", 0), Page).serve_forever()
 """
-
-
-def await_standby(project: Project, generation: int) -> list[int]:
-    """Its processes, once they have stopped using the processor."""
-
-    def look() -> dict[int, str]:
-        pids = set(project.survivors()) & set(processes_with(f"RELOADER_GENERATION={generation}"))
-        try:
-            return {pid: Path(f"/proc/{pid}/schedstat").read_text() for pid in pids}
-        except OSError:
-            return {}
-
-    def parked() -> list[int]:
-        before = look()
-        time.sleep(0.15)
-        return list(before) if look() == before else []
-
-    return eventually(parked, "a standby to be parked")
 
 
 def restart(project: Project, run: Instance) -> Event:
