@@ -12,6 +12,8 @@ Subscription::Subscription(Watcher& watcher, Callback on_news)
 }
 
 Subscription::~Subscription() {
+  // Letting go of one path asks the others what they want, and whoever they would ask may be gone.
+  for (const auto& [path, holder] : holders_) holder.names().accepts_new = {};
   watcher_.inboxes_.remove(&inbox_);
 }
 

@@ -64,6 +64,11 @@ void Watcher::scan_on(Duration period) {
   schedule();
 }
 
+void Watcher::hear_events() {
+  take_events();
+  schedule();
+}
+
 void Watcher::catch_up() {
   examine_until(loop_.time() + kSlice);
   deliver();

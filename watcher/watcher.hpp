@@ -55,6 +55,8 @@ class Watcher : Immovable {
 
   /// Works through what events have announced so far.
   void catch_up();
+  /// Only reads the events that have come, which dates them.
+  void hear_events();
   /// Looks at every file again. Returns the number to ask has_rescanned() with.
   std::uint64_t rescan();
   bool has_rescanned(std::uint64_t number) const { return number <= finished_sweep_; }

@@ -23,6 +23,7 @@ void Authorship::catch_up() {
 void Authorship::count_writes() {
   if (!jobs_.keeper() || jobs_.sees_all_of(JobKind::child)) return;
   count_timer_.call_later(evidence_.next_count_in(loop_.time()), [this] { catch_up(); });
+  const TimePoint began = loop_.time();
   std::vector<pid_t> pids = jobs_.processes();
   pids.push_back(*jobs_.keeper());  // It has the counts of those that have ended.
   std::uint64_t total = 0;
@@ -30,7 +31,13 @@ void Authorship::count_writes() {
     const procfs::BytesWritten written = procfs::bytes_written_by(pid);
     total += counts_disk_writes_ ? written.to_disk : written.anywhere;
   }
-  evidence_.note_count(total, loop_.time());
+  watching_.watcher.hear_events();
+  evidence_.note_count(total, began, loop_.time());
+}
+
+void Authorship::on_gone() {
+  watching_.watcher.hear_events();
+  if (!jobs_.sees_all_of(JobKind::child)) evidence_.note_end(loop_.time());
 }
 
 Authorship::Finding Authorship::author_of(const Change& change) {

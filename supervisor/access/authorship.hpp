@@ -23,6 +23,7 @@ class Authorship : Immovable {
       : loop_(loop), watching_(watching), jobs_(jobs) {}
 
   void on_spawn();
+  void on_gone();
   /// To be called after each batch of events, and before asking. Takes in the shim's reports and the child's
   /// counts.
   void catch_up();

@@ -39,6 +39,7 @@ void Outputs::note(const Access& access, Writer writer) {
   using shim::Kind;
   const std::string& real = access.path;
   if (access.kind == Kind::will_write) return announce(access, writer);
+  if (access.kind == Kind::read && access.file.size > 0 && is_settings(real)) close_as_read(access);
   if (access.kind < Kind::will_write) return;
   if (const auto known = claims_.find(real); known != claims_.end()) {
     known->second.announced.reset();
@@ -158,6 +159,16 @@ void Outputs::close_if_done(const std::string& real, Claim& claim) {
   if (is_same_file && info.changed <= claim.time + longest_unseen_write(real)) claim.left = info;
   claim.is_open = false;
   open_.erase(real);
+}
+
+/// Who reads back the settings that they have made is done with them, so the next write is someone else's.
+void Outputs::close_as_read(const Access& access) {
+  const auto found = claims_.find(access.path);
+  if (found == claims_.end() || !found->second.is_open || watcher_.is_watched(access.path) ||
+      find_writers(access.path) == Writers::some)
+    return;
+  found->second.left = access.file;
+  found->second.is_open = false;
 }
 
 void Outputs::retry_open_claims() {

@@ -62,6 +62,7 @@ class Outputs : Immovable {
   void announce(const Access& access, Writer writer);
   void record(const std::string& real, Writer writer, const FileInfo& left, bool is_open);
   void close_if_done(const std::string& real, Claim& claim);
+  void close_as_read(const Access& access);
   void retry_open_claims();
   std::optional<Writer> mover_of(const std::string& real, const FileInfo& info) const;
   void forget_old_claims();

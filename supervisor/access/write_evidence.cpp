@@ -14,10 +14,10 @@ constexpr std::size_t kMostFiles = 100'000;
 
 }  // namespace
 
-void WriteEvidence::note_count(std::uint64_t bytes, TimePoint now) {
+void WriteEvidence::note_count(std::uint64_t bytes, TimePoint began, TimePoint now) {
   if (bytes > count_) bursts_.push_back({counted_at_, now, bytes - count_});
   count_ = bytes;
-  counted_at_ = now;
+  counted_at_ = began;
   while (!bursts_.empty() && bursts_.front().by < now - kMemory) bursts_.pop_front();
 }
 
@@ -52,9 +52,15 @@ WriteEvidence::Finding WriteEvidence::weigh(const Suspect& suspect, TimePoint no
 
 bool WriteEvidence::coincides(const Suspect& suspect, TimePoint now) const {
   const auto [first, last] = suspect.change.heard.value_or(Change::Heard{now - kPollLag, now});
+  const auto overlaps = [first = first, last = last](const Burst& burst) {
+    return burst.by >= first - kEventLag && burst.after < last;
+  };
+  // The next child starts after that file, whoever has made it.
+  if (suspect.change.what == Change::What::created && suspect.change.heard && overlaps(last_moments_))
+    return true;
   std::uint64_t bytes = 0;
   for (const Burst& burst : bursts_) {
-    if (burst.by >= first - kEventLag && burst.after < last) bytes += burst.bytes;
+    if (overlaps(burst)) bytes += burst.bytes;
   }
   // An append to a large file writes little.
   return bytes > 0 && (suspect.change.what != Change::What::created || bytes >= suspect.size);

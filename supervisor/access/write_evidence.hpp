@@ -33,7 +33,10 @@ class WriteEvidence {
     counted_at_ = now;
   }
   /// The more often this is called, and above all after each batch of events, the sharper the evidence.
-  void note_count(std::uint64_t bytes, TimePoint now);
+  /// The count was begun at `began`, and the events of all writes in it have been heard by `now`.
+  void note_count(std::uint64_t bytes, TimePoint began, TimePoint now);
+  /// The child is gone, and with it the count of its last moments.
+  void note_end(TimePoint now) { last_moments_ = {counted_at_, now, 0}; }
   /// When to count again if no event comes first.
   Duration next_count_in(TimePoint now) const;
   Finding weigh(const Suspect& suspect, TimePoint now);
@@ -55,6 +58,7 @@ class WriteEvidence {
   std::uint64_t count_ = 0;
   TimePoint counted_at_;
   std::deque<Burst> bursts_;
+  Burst last_moments_{};
   std::unordered_map<std::string, History> files_;
   TimePoint last_new_file_;
   std::optional<TimePoint> last_suspicion_;

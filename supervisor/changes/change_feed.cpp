@@ -68,7 +68,10 @@ void ChangeFeed::observe(Step step) {
     case Step::exited_well:
     case Step::failed: return jobs_.on_child_ended(step == Step::exited_well);
     case Step::stopping: return authorship_.claim_open_files();
-    case Step::gone: jobs_.on_child_gone(); [[fallthrough]];
+    case Step::gone:
+      authorship_.on_gone();
+      jobs_.on_child_gone();
+      [[fallthrough]];
     case Step::restart_requested: return gate_.debounce().renew_patience(loop_.time());
     case Step::signalling: return jobs_.python_cache().remove_stale(true);
     case Step::at_rest: return gate_.debounce().on_acted();

@@ -111,6 +111,17 @@
   const isOurs = (url) => url.origin === location.origin && url.protocol !== "blob:";
   const nameOf = (url) => decodeURIComponent(url.pathname.split("/").pop());
 
+  const isLoaded = ({ styleSheet }) =>
+    styleSheet &&
+    (!isOurs(new URL(styleSheet.href)) ||
+      [...styleSheet.cssRules].every((rule) => !(rule instanceof CSSImportRule) || isLoaded(rule)));
+
+  /** Chromium may not notice that an import which a script has added is loaded, until the top sheet changes. */
+  const reapply = (sheet) => {
+    if (sheet.parentStyleSheet) return reapply(sheet.parentStyleSheet);
+    sheet.deleteRule(sheet.insertRule("reloader {}", sheet.cssRules.length));
+  };
+
   const swapAssets = (version, names) => {
     const freshen = (text, base, always) => {
       const url = new URL(text, base);
@@ -133,8 +144,9 @@
       owner.deleteRule(at + 1);
       const added = owner.cssRules[at];
       const whenLoaded = (tries) => {
-        if (added.styleSheet?.cssRules.length) freshenRules(added.styleSheet, fresh);
-        else if (tries > 0) setTimeout(whenLoaded, 50, tries - 1);
+        if (!isLoaded(added)) return tries > 0 && setTimeout(whenLoaded, 50, tries - 1);
+        reapply(owner);
+        freshenRules(added.styleSheet, fresh);
       };
       whenLoaded(100);
     };

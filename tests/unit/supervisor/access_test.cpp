@@ -90,7 +90,7 @@ TEST_CASE("a change is put down to a blind child only if its count moved just th
   const auto weigh = [&](const char* path, What what, bool child_writes, bool is_source = false) {
     now += 20ms;
     const Change change{.path = path, .real = path, .what = what, .heard = Change::Heard{now, now}};
-    evidence.note_count(count += child_writes ? 4096 : 0, now + 50us);
+    evidence.note_count(count += child_writes ? 4096 : 0, now + 50us, now + 50us);
     return evidence.weigh({change, 10, [=] { return is_source; }}, now);
   };
   CHECK(weigh("upload", What::created, true) == Finding::child);
