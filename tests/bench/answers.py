@@ -128,9 +128,7 @@ def measure(make: Maker, tool: str, names: list[str], pause: float) -> Timing:
                 return Timing(times)
             time.sleep(pause)
             standby = set(project.survivors()) & set(processes_with(f"RELOADER_GENERATION={len(names) + 2}"))
-            stops = [
-                start["time"] - change["time"] for change, start in zip(run.all("changed"), run.all("started")[1:])
-            ]
+            stops = [gone["time"] - told["time"] for told, gone in zip(run.all("changed"), run.notices("stopped: "))]
             warm = sum(start["warm"] for start in run.all("started"))
             return Timing(times, stops, warm, sum(memory_kib(pid, "VmRSS") for pid in standby) / 1024)
 
@@ -151,6 +149,9 @@ def compare(what: str, make: Maker, factor: float, edits: int = 11, pause: float
 def answers() -> None:
     compare("Django", django, 5)
     compare("Express", express, 5)
+
+
+def uvicorn() -> None:
     warm, best = compare("FastAPI with SQLAlchemy", fastapi, 2.5)
     stop = median_ms(warm.stops)
     rest = {"--warm": median_ms(warm.times[1:]) - stop, "the best peer": best - stop}

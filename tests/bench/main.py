@@ -6,6 +6,7 @@ from bench import answers, bench, commands, proxy, restarts, shim, trees
 
 MEASURES = [
     answers.answers,
+    answers.uvicorn,
     answers.slow,
     answers.mixed,
     restarts.restart,
