@@ -40,8 +40,20 @@ void Authorship::on_gone() {
   if (!jobs_.sees_all_of(JobKind::child)) evidence_.note_end(loop_.time());
 }
 
+/// A job announces a write before it makes it. So if a look at the file has found one that nobody claims, the
+/// claim may be among the reports that have come since they were last read.
+std::optional<Writer> Authorship::last_writer_of(const std::string& real) {
+  constexpr int kMostLooks = 16;  // A busy job always has more to report.
+  std::optional<Writer> writer = watching_.outputs.writer_of(real);
+  for (int looks = 1; !writer && watching_.tracer.has_unread() && looks < kMostLooks; ++looks) {
+    watching_.tracer.drain();
+    writer = watching_.outputs.writer_of(real);
+  }
+  return writer;
+}
+
 Authorship::Finding Authorship::author_of(const Change& change) {
-  if (const std::optional<Writer> writer = watching_.outputs.writer_of(change)) {
+  if (const std::optional<Writer> writer = watching_.outputs.settle(change, last_writer_of(change.real))) {
     const bool is_own = writer->service == &jobs_ || writer->service == nullptr;
     if (writer->is_build) return {is_own ? Author::own_build : Author::other_build};
     return {is_own ? Author::own_child : Author::other_child};

@@ -41,6 +41,7 @@ class Authorship : Immovable {
 
  private:
   void count_writes();
+  std::optional<Writer> last_writer_of(const std::string& real);
 
   IOLoop& loop_;
   Watching& watching_;

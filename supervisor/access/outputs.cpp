@@ -29,6 +29,12 @@ bool is_unwritten_since(const FileInfo& left, const FileInfo& now) {
          (now.kind == FileKind::folder || now.stamp.shape == left.stamp.shape);
 }
 
+/// A claim is closed with a look at the file, which may already show writes whose reports are still to be
+/// read.
+bool is_covered_by(const FileInfo& left, const FileInfo& earlier) {
+  return earlier.inode == left.inode && earlier.changed <= left.changed;
+}
+
 std::uint64_t digest_of(const void* service, std::string_view real) {
   return hash_text(real, reinterpret_cast<std::uintptr_t>(service));
 }
@@ -82,18 +88,17 @@ std::optional<Writer> Outputs::writer_of(const std::string& real) {
   if (claim.is_open || (claim.announced && loop_.time() - *claim.announced < kLongestCall))
     return claim.writer;
   const FileInfo info = inspect(real);
-  if (claim.is_made && is_unwritten_since(claim.left, info)) return claim.writer;
-  claim.is_made = false;
-  return mover_of(real, info);
+  return claim.is_made && is_unwritten_since(claim.left, info) ? claim.writer : mover_of(real, info);
 }
 
-std::optional<Writer> Outputs::writer_of(const Change& change) {
-  const std::optional<Writer> writer = writer_of(change.real);
+std::optional<Writer> Outputs::settle(const Change& change, std::optional<Writer> last_writer) {
+  const std::optional<Writer> writer = change.has_second_writer ? std::nullopt : last_writer;
   const auto found = claims_.find(change.real);
-  if (!writer || change.has_second_writer) return std::nullopt;
   if (found == claims_.end()) return writer;
-  // A formatter can rewrite a source before the save that it has overwritten was noticed.
   Claim& claim = found->second;
+  if (!last_writer) claim.is_made = false;  // For good, even if someone puts the same file back.
+  if (!writer) return std::nullopt;
+  // A formatter can rewrite a source before the save that it has overwritten was noticed.
   const auto overwritten = std::exchange(claim.overwritten, std::nullopt);
   if (overwritten && change.old_stamp && overwritten != change.old_stamp)
     claim.hides_a_save_at = change.old_stamp;
@@ -119,8 +124,9 @@ void Outputs::announce(const Access& access, Writer writer) {
   Claim& claim = claims_[access.path];
   const FileInfo& before = access.file;
   const bool is_own =
-      claim.is_made && (claim.is_open ? before.changed <= claim.time + longest_unseen_write(access.path)
-                                      : is_unwritten_since(claim.left, before));
+      claim.is_made &&
+      (claim.is_open ? before.changed <= claim.time + longest_unseen_write(access.path)
+                     : is_unwritten_since(claim.left, before) || is_covered_by(claim.left, before));
   if (!is_own && before.kind == FileKind::file && is_source(access.path)) claim.overwritten = before.stamp;
   if (!claim.is_made) claim.writer = writer;
   if (before.kind == FileKind::link && !is_own) {

@@ -38,8 +38,8 @@ class Outputs : Immovable {
 
   /// Who is responsible for `real` being as it is now.
   std::optional<Writer> writer_of(const std::string& real);
-  /// Who is responsible for all of a change.
-  std::optional<Writer> writer_of(const Change& change);
+  /// Who is responsible for all of a change, given that answer for its file. Asked once for each change.
+  std::optional<Writer> settle(const Change& change, std::optional<Writer> last_writer);
   /// Whether that service has ever written this file.
   bool has_written(const void* service, std::string_view real) const;
   /// The files that `writer` has written since `time`, and that are still as it left them.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
 
 namespace reloader {
@@ -27,12 +28,19 @@ std::string ReportRing::address(std::uint16_t channel, std::uint16_t run) const 
   return fmt::format("{}:{:x}:{:x}", memory_.address(), channel, run);
 }
 
+bool ReportRing::has_unread() const {
+  return ring_->head != read_ ||
+         std::ranges::any_of(unsealed_, [this](std::uint64_t position) { return is_sealed(position); });
+}
+
 void ReportRing::read(const Handler& handle, std::size_t most) {
+  // The end is fixed first. A writer has sealed its last report before it begins the next, so they stay in
+  // order.
+  const std::uint64_t end = std::min(ring_->head.load(), read_ + shim::kCapacity);
   std::erase_if(unsealed_, [&](std::uint64_t position) {
     return position < given_back_ || read_entry(position, handle) > 0;
   });
-  for (const std::uint64_t end = std::min(ring_->head.load(), read_ + shim::kCapacity);
-       read_ < end && most > 0;) {
+  while (read_ < end && most > 0) {
     const std::uint64_t size = read_entry(read_, handle);
     if (size == 0) unsealed_.push_back(read_);
     read_ += std::max(size, shim::kCell);
@@ -47,8 +55,12 @@ bool ReportRing::has_overflowed() {
   return std::exchange(dropped_, dropped) != dropped;
 }
 
+bool ReportRing::is_sealed(std::uint64_t position) const {
+  return ring_->seal_at(position).load(std::memory_order_acquire) == memory_.key() + position;
+}
+
 std::uint64_t ReportRing::read_entry(std::uint64_t position, const Handler& handle) {
-  if (ring_->seal_at(position).load(std::memory_order_acquire) != memory_.key() + position) return 0;
+  if (!is_sealed(position)) return 0;
   shim::Report report{};
   const char* body = ring_->at(position) + sizeof position;
   std::memcpy(&report, body, sizeof report);

@@ -23,7 +23,7 @@ class ReportRing : Immovable {
 
   /// The value of the shim's variable.
   std::string address(std::uint16_t channel, std::uint16_t run) const;
-  bool has_unread() const { return ring_->head != read_; }
+  bool has_unread() const;
   /// Hands over the reports that were made before this call, but no more than `most`.
   void read(const Handler& handle, std::size_t most);
   /// Whether any have been dropped since the last call.
@@ -32,6 +32,7 @@ class ReportRing : Immovable {
   shim::Ring& memory() { return *ring_; }
 
  private:
+  bool is_sealed(std::uint64_t position) const;
   /// The size of the entry; 0 if none is sealed there.
   std::uint64_t read_entry(std::uint64_t position, const Handler& handle);
   void give_back_pages();

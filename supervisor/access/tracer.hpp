@@ -48,6 +48,7 @@ class Tracer : Immovable {
 
   Tracer(IOLoop& loop, const std::string& project_root);
 
+  bool has_unread() const { return ring_ && ring_->has_unread(); }
   /// Handles the reports that have been made.
   void drain() { read(SIZE_MAX); }
 

@@ -183,3 +183,23 @@ def test_prose_restarts_where_the_child_or_the_build_cannot_be_seen_into(project
     run.event("ready")
     project.write("README.md", "two")
     assert changed_paths(project, run) == ["README.md"]
+
+
+@pytest.mark.parametrize("name", ["state.json", "page.html"])
+def test_a_write_that_the_child_begins_while_its_last_is_judged_is_its_own_too(project: Project, name: str) -> None:
+    project.write(name)
+    project.write(
+        "app.py",
+        """
+        import sys, time
+        for number in range(6000):
+            with open(sys.argv[1] + sys.argv[2], "w") as file:
+                file.write("x" * (1 + number % 50))
+            time.sleep(number % 20 / 100_000)
+        print("done", flush=True)
+        time.sleep(600)
+        """,
+    )
+    run = project.run("--ready", "log:done", "--", PYTHON, "app.py", "./", name)
+    run.event("ready")
+    assert changed_paths(project, run) == []
