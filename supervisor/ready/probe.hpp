@@ -6,7 +6,7 @@
 
 #include "supervisor/http/get.hpp"
 #include "supervisor/process/environment.hpp"
-#include "supervisor/process/task.hpp"
+#include "supervisor/process/one_shot.hpp"
 #include "supervisor/ready/child_ports.hpp"
 #include "supervisor/ready/notify_socket.hpp"
 #include "supervisor/ready_spec.hpp"

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "supervisor/process/task.hpp"
+#include "supervisor/process/one_shot.hpp"
 
 namespace reloader {
 

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "supervisor/event.hpp"
-#include "supervisor/process/task.hpp"
+#include "supervisor/process/one_shot.hpp"
 #include "supervisor/ready/probe.hpp"
 
 namespace reloader {

@@ -1,4 +1,4 @@
-#include "supervisor/process/task.hpp"
+#include "supervisor/process/one_shot.hpp"
 
 namespace reloader {
 
