@@ -4,7 +4,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/commands/failure.hpp"
 #include "cli/output.hpp"
-#include "loop/signals.hpp"
+#include "loop/base/signal_source.hpp"
 
 namespace reloader {
 namespace {

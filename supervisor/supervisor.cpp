@@ -59,7 +59,7 @@ void Supervisor::apply(const std::vector<ServiceSettings>& services, const std::
     if (!member.proxy ||
         (!member.retired && wanted.at(&member)->child.proxy == member.service->settings().child.proxy))
       continue;
-    spare.emplace_back(std::move(member.proxy))->abandon_drain();
+    spare.emplace_back(std::move(member.proxy))->end_drain();
   }
   for (Member& member : members_) {
     if (member.retired) continue;
@@ -142,15 +142,17 @@ void Supervisor::restart(const std::string& name, const std::string& cause, bool
     if (name.empty() && member.service->is_prerequisite() &&
         member.service->status().outlook != Status::Outlook::failed)
       continue;
-    member.held_down = false;
+    member.stopped_by_user = false;
     member.service->restart(cause, with_build);
   }
   advance_soon();
 }
 
 void Supervisor::stop(const std::string& name) {
-  for (Member& member : members_) member.held_down = member.held_down || answers_to(*member.service, name);
-  if (std::ranges::all_of(members_, [](const Member& member) { return member.held_down || member.retired; }))
+  for (Member& member : members_)
+    member.stopped_by_user = member.stopped_by_user || answers_to(*member.service, name);
+  if (std::ranges::all_of(members_,
+                          [](const Member& member) { return member.stopped_by_user || member.retired; }))
     shut_down();
   advance();
 }

@@ -58,9 +58,9 @@ class Supervisor : Immovable {
     std::optional<ProjectLock> lock;
     std::unique_ptr<Proxy> proxy;
     std::optional<Service> service;
-    std::string awaited_build;  ///< The service whose build holds up its restart.
-    bool held_down = false;     ///< By `reloader stop SERVICE`.
-    bool retired = false;       ///< No longer in the configuration.
+    std::string awaited_build;     ///< The service whose build holds up its restart.
+    bool stopped_by_user = false;  ///< By `reloader stop SERVICE`.
+    bool retired = false;          ///< No longer in the configuration.
   };
 
   void set_up(Member& member, const ServiceSettings& settings);
@@ -70,7 +70,9 @@ class Supervisor : Immovable {
   void on_event(Member& member, const Event& event);
   void advance_soon();
   void advance();
-  bool is_going(const Member& member) const { return member.held_down || member.retired || shutting_down_; }
+  bool is_going(const Member& member) const {
+    return member.stopped_by_user || member.retired || shutting_down_;
+  }
   std::vector<Allowance> allowances() const;
   void emit(const Event& event) const;
 

@@ -5,7 +5,6 @@
 #include <map>
 
 #include "cli/init/languages.hpp"
-#include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
 #include "supervisor/process/command.hpp"
 

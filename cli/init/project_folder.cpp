@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "loop/base/path.hpp"
-#include "loop/base/text.hpp"
 #include "supervisor/process/environment.hpp"
 #include "watcher/fs/listing.hpp"
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "loop/base/text.hpp"
 #include "supervisor/http/markup.hpp"
 
 namespace reloader {

@@ -173,8 +173,8 @@ void SmokeRun::check(const Command& command) {
     }
     return variables;
   };
-  command_.emplace(host_, JobSpec{.command = command, .environment = environment}, Task::Leftovers::kill,
-                   [this](const Task::Result& result) {
+  command_.emplace(host_, JobSpec{.command = command, .environment = environment}, OneShot::Leftovers::kill,
+                   [this](const OneShot::Result& result) {
                      if (result.status.succeeded()) return go_on();
                      fail((result.status.start_error.empty() ? "it " : "") + result.status.describe());
                    });

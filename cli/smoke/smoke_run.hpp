@@ -45,7 +45,7 @@ class SmokeRun : Immovable {
   bool awaits_ready_ = false;
   std::vector<SmokeStep> steps_;
   TimePoint step_began_;
-  std::optional<Task> command_;
+  std::optional<OneShot> command_;
   std::optional<HttpGet> request_;
   Timer pause_{host_.loop};
   Timer deadline_{host_.loop};

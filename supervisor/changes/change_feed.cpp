@@ -192,7 +192,7 @@ bool ChangeFeed::is_repeat(const Change& change, const Demand& demand) {
 void ChangeFeed::add_item(Item item) {
   const Demand& demand = item.demand;
   if (demand == Demand{}) return;
-  if (demand.steps && !demand.steps->tasks.empty() && !build_.is_running()) products_decide_ = false;
+  if (demand.steps && !demand.steps->rule_commands.empty() && !build_.is_running()) products_decide_ = false;
   if (demand.effect == Effect::revive) products_decide_ = true;
   if (!item.path.empty() && !item.is_deferred) {
     if (const auto installer = gate_.on_change(item.path))

@@ -50,7 +50,8 @@ Decision decide_for_outside_change(const ChangeFacts& facts) {
   const bool only_through_modules =
       is_source && !facts.child_has_old_version && (facts.build_makes_modules || facts.is_prebuilt);
   return {Outcome::act,
-          {only_through_modules ? Effect::revive : reload_effect(facts), Steps{.tasks = {}, .build = true}}};
+          {only_through_modules ? Effect::revive : reload_effect(facts),
+           Steps{.rule_commands = {}, .build = true}}};
 }
 
 }  // namespace

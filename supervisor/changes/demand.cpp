@@ -5,8 +5,8 @@
 namespace reloader {
 
 void Steps::add(const Steps& more) {
-  for (const Command& task : more.tasks) {
-    if (std::ranges::count(tasks, task) == 0) tasks.push_back(task);
+  for (const Command& command : more.rule_commands) {
+    if (std::ranges::count(rule_commands, command) == 0) rule_commands.push_back(command);
   }
   build = build || more.build;
 }

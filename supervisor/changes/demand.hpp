@@ -17,7 +17,7 @@ enum class Effect {
 
 /// What must run and succeed before a child starts: rules' commands in the order asked, then the build.
 struct Steps {
-  std::vector<Command> tasks;
+  std::vector<Command> rule_commands;
   bool build = false;
   bool operator==(const Steps&) const = default;
 

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "loop/base/text.hpp"
-
 namespace reloader::control {
 namespace {
 

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
 #include "supervisor/changes/explain_path.hpp"
 #include "supervisor/service/status.hpp"

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "loop/base/fd.hpp"
 #include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
 #include "supervisor/process/shell_text.hpp"

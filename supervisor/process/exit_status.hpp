@@ -12,7 +12,7 @@ struct ExitStatus {
   int signal = 0;
   /// Set if the command never ran. The code is then 126 or 127, as in a shell.
   std::string start_error = {};
-  bool may_pass = false;  ///< The start failed for want of something that may soon be there.
+  bool is_transient = false;  ///< The start failed for want of something that may soon be there.
   bool operator==(const ExitStatus&) const = default;
 
   static ExitStatus from_wait_status(int status);

@@ -24,15 +24,15 @@ Host::Host(std::optional<Backend> backend, bool detached)
 }
 
 Job::Job(Host& host, const JobSpec& spec, Handlers handlers) : host_(host), handlers_(std::move(handlers)) {
-  if (spec.is_held) held_.emplace();
+  if (spec.is_held) kept_back_.emplace();
   try {
     start(spec);
   } catch (const std::exception& error) {
     channel_.reset();
-    if (held_) return;
-    const bool may_pass = dynamic_cast<const std::system_error*>(&error) != nullptr;
-    ending_.call_later(0s, [this, may_pass, problem = std::string(error.what())] {
-      on_exited({.code = path_.empty() ? 127 : 126, .start_error = problem, .may_pass = may_pass});
+    if (kept_back_) return;
+    const bool is_transient = dynamic_cast<const std::system_error*>(&error) != nullptr;
+    ending_.call_later(0s, [this, is_transient, problem = std::string(error.what())] {
+      on_exited({.code = path_.empty() ? 127 : 126, .start_error = problem, .is_transient = is_transient});
       finish();
     });
   }
@@ -71,7 +71,7 @@ void Job::start(const JobSpec& spec) {
     keeper::run(brief);
   }
   ::setpgid(keeper_, keeper_);  // The keeper does too: neither knows who runs first.
-  if (!held_) join_terminal();
+  if (!kept_back_) join_terminal();
   if (spec.foreground) {
     host_.terminal.hand_to(keeper_);
     order({keeper::Order::Kind::go});
@@ -89,7 +89,7 @@ void Job::release() {
   if (const auto size = own_window_size()) resize(*size);
   for (Capture& capture : captures_) capture.hold(false);
   channel_->wait_for({});
-  ending_.call_later(0s, [this, reports = *std::exchange(held_, std::nullopt)] {
+  ending_.call_later(0s, [this, reports = *std::exchange(kept_back_, std::nullopt)] {
     channel_->wait_for(kRead);
     for (const keeper::Report& report : reports) handle(report);
   });
@@ -163,7 +163,7 @@ void Job::kill() {
 }
 
 std::vector<pid_t> Job::processes() const {
-  return channel_ && !(held_ && stopping_) ? procfs::descendants_of(keeper_) : std::vector<pid_t>();
+  return channel_ && !(kept_back_ && stopping_) ? procfs::descendants_of(keeper_) : std::vector<pid_t>();
 }
 
 void Job::order(const keeper::Order& message) {
@@ -177,14 +177,14 @@ void Job::receive() {
   const ssize_t size = ::recv(channel_->get(), &report, sizeof report, MSG_DONTWAIT);
   // A keeper that exits with an order unread causes ECONNRESET once, ahead of its last reports.
   if (size < 0) return;
-  if (held_) return keep_back(size > 0 ? std::optional(report) : std::nullopt);
+  if (kept_back_) return keep_back(size > 0 ? std::optional(report) : std::nullopt);
   size == 0 ? on_keeper_lost() : handle(report);
 }
 
 void Job::keep_back(const std::optional<keeper::Report>& report) {
   using Kind = keeper::Report::Kind;
   if (report && report->kind == Kind::exited) return kill();
-  if (report && report->kind != Kind::gone) return held_->push_back(*report);
+  if (report && report->kind != Kind::gone) return kept_back_->push_back(*report);
   if (!report) ::kill(-keeper_, SIGKILL);
   channel_.reset();
   keeper_ = 0;  // The number may be given out again before this job is dropped.
@@ -217,13 +217,14 @@ void Job::on_launched(const LaunchResult& result) {
   switch (result.stage) {
     case Stage::running: return handlers_.on_started(result.pid);
     case Stage::fork:
-      return on_exited({.code = 126, .start_error = "cannot start a process: " + cause, .may_pass = true});
+      return on_exited(
+          {.code = 126, .start_error = "cannot start a process: " + cause, .is_transient = true});
     case Stage::chdir:
       return on_exited({.code = 126, .start_error = fmt::format("cannot enter {}: {}", folder_, cause)});
     case Stage::exec:
       return on_exited({.code = result.error == ENOENT ? 127 : 126,
                         .start_error = explain_exec_error(program_, path_, result.error),
-                        .may_pass = result.error == ETXTBSY || result.error == ENOMEM});
+                        .is_transient = result.error == ETXTBSY || result.error == ENOMEM});
   }
 }
 

@@ -111,7 +111,7 @@ class Job : Immovable {
   Capture* keyboard_ = nullptr;
   Tail tail_;
   std::optional<ExitStatus> status_;
-  std::optional<std::vector<keeper::Report>> held_;
+  std::optional<std::vector<keeper::Report>> kept_back_;
   bool stopping_ = false;
   bool needed_killing_ = false;
   Timer patience_{host_.loop};

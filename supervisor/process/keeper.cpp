@@ -10,7 +10,7 @@
 #include <cerrno>
 #include <set>
 
-#include "loop/signals.hpp"
+#include "loop/base/signal_source.hpp"
 #include "supervisor/process/graceful_stop.hpp"
 #include "supervisor/process/procfs.hpp"
 #include "supervisor/process/spared.hpp"

@@ -2,7 +2,8 @@
 
 namespace reloader {
 
-Task::Task(Host& host, const JobSpec& spec, Leftovers leftovers, std::function<void(const Result&)> on_done)
+OneShot::OneShot(Host& host, const JobSpec& spec, Leftovers leftovers,
+                 std::function<void(const Result&)> on_done)
     : job_(host, spec,
            {.on_exited =
                 [this, leftovers](const ExitStatus&) {
@@ -15,12 +16,12 @@ Task::Task(Host& host, const JobSpec& spec, Leftovers leftovers, std::function<v
                   on_done({*job_.status(), job_.output(), cancelled_});
                 }}) {}
 
-void Task::cancel() {
+void OneShot::cancel() {
   cancelled_ = true;
   job_.stop(SIGINT, 500ms);
 }
 
-void Task::kill() {
+void OneShot::kill() {
   cancelled_ = true;
   job_.kill();
 }

@@ -5,7 +5,7 @@
 namespace reloader {
 
 /// A command that is over when it exits: a build, a hook or a check.
-class Task {
+class OneShot {
  public:
   /// What becomes of the processes that the command leaves running.
   enum class Leftovers { let_go, kill };
@@ -16,8 +16,8 @@ class Task {
     bool cancelled;
   };
 
-  /// `on_done` is called from the loop, and may destroy the task.
-  Task(Host& host, const JobSpec& spec, Leftovers leftovers, std::function<void(const Result&)> on_done);
+  /// `on_done` is called from the loop, and may destroy this.
+  OneShot(Host& host, const JobSpec& spec, Leftovers leftovers, std::function<void(const Result&)> on_done);
 
   /// Ends the command with all that it has started. SIGINT comes first, so that a build deletes its
   /// half-made targets.

@@ -62,11 +62,11 @@ void Proxy::observe(const Event& event) {
 bool Proxy::drain(Callback done) {
   if (!has_requests_in_flight()) return false;
   on_drained_ = std::move(done);
-  drain_timer_.call_later(stop_timeout_, [this] { abandon_drain(); });
+  drain_timer_.call_later(stop_timeout_, [this] { end_drain(); });
   return true;
 }
 
-void Proxy::abandon_drain() {
+void Proxy::end_drain() {
   drain_timer_.cancel();
   if (on_drained_) std::exchange(on_drained_, {})();
 }
@@ -76,7 +76,7 @@ void Proxy::accept(Fd socket) {
   try {
     place->emplace(loop_, std::move(socket), state_, [this, place] {
       if ((*place)->is_over()) connections_.erase(place);
-      if (on_drained_ && !has_requests_in_flight()) abandon_drain();
+      if (on_drained_ && !has_requests_in_flight()) end_drain();
       if (!message_timer_.is_pending()) message_timer_.call_later(20ms, [this] { update_message(); });
     });
   } catch (const std::exception&) {

@@ -29,7 +29,7 @@ class Proxy : Immovable {
   /// now.
   bool drain(Callback done);
   /// Calls a pending `done` now.
-  void abandon_drain();
+  void end_drain();
 
  private:
   void accept(Fd socket);

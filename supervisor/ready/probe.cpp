@@ -67,8 +67,8 @@ void Probe::run_check() {
   const std::string& command = std::get<ready::Check>(options_.spec).command;
   // One that hangs is tried again too.
   pass_timer_.call_later(kRequestPatience, [this] { check_->kill(); });
-  check_.emplace(host_, options_.check_spec(command), Task::Leftovers::kill,
-                 [this, command](const Task::Result& result) {
+  check_.emplace(host_, options_.check_spec(command), OneShot::Leftovers::kill,
+                 [this, command](const OneShot::Result& result) {
                    pass_timer_.cancel();
                    if (result.status.succeeded()) return pass();
                    const std::string output = plain_text(result.output);

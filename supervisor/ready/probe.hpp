@@ -81,7 +81,7 @@ class Probe : Immovable {
   std::optional<NotifySocket> notifications_;
   std::optional<HttpGet> request_;
   TimePoint requested_;
-  std::optional<Task> check_;
+  std::optional<OneShot> check_;
   Timer next_look_{loop_};
   Timer pass_timer_{loop_};
 };

@@ -10,7 +10,6 @@
 #include <array>
 #include <cstring>
 
-#include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
 
 namespace reloader {

@@ -21,10 +21,10 @@ void Builder::run_next() {
   const Command& command = commands_.at(done_);
   handlers_.on_step(command);
   running_.emplace(host_, handlers_.make_spec(command), leftovers_,
-                   [this](const Task::Result& result) { on_step_done(result); });
+                   [this](const OneShot::Result& result) { on_step_done(result); });
 }
 
-void Builder::on_step_done(const Task::Result& result) {
+void Builder::on_step_done(const OneShot::Result& result) {
   running_.reset();
   if (result.cancelled || !result.status.succeeded() || ++done_ == commands_.size())
     return handlers_.on_done(result, done_);

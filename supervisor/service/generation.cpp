@@ -90,8 +90,8 @@ void Generation::look_for_own_reloader(Duration delay) {
   });
 }
 
-void Generation::run_hook(const JobSpec& spec, Task::Leftovers leftovers, Callback done) {
-  hook_.emplace(host_, spec, leftovers, [this, done = std::move(done)](const Task::Result& result) {
+void Generation::run_hook(const JobSpec& spec, OneShot::Leftovers leftovers, Callback done) {
+  hook_.emplace(host_, spec, leftovers, [this, done = std::move(done)](const OneShot::Result& result) {
     hook_.reset();
     hook_timeout_.cancel();
     if (!result.cancelled && !result.status.succeeded()) {

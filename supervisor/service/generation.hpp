@@ -28,7 +28,7 @@ class Generation : Immovable {
              Handlers handlers);
 
   /// Runs the before-reload hook, for the stop timeout at most, and then calls `done`.
-  void run_hook(const JobSpec& spec, Task::Leftovers leftovers, Callback done);
+  void run_hook(const JobSpec& spec, OneShot::Leftovers leftovers, Callback done);
   /// Gives a standby its turn. Its age counts from now.
   void release() {
     born_ = host_.loop.time();
@@ -69,7 +69,7 @@ class Generation : Immovable {
   std::optional<std::string> own_reloader_;
   Timer own_reloader_timer_{host_.loop};
   Timer hook_timeout_{host_.loop};
-  std::optional<Task> hook_;
+  std::optional<OneShot> hook_;
   Probe probe_;
   Job job_;
 };

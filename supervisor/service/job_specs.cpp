@@ -7,8 +7,8 @@
 
 namespace reloader {
 
-JobSpecs::JobSpecs(Setting setting) : setting_(std::move(setting)) {
-  if (!setting_.is_smoke) folder_.emplace();
+JobSpecs::JobSpecs(Surroundings surroundings) : surroundings_(std::move(surroundings)) {
+  if (!surroundings_.is_smoke) folder_.emplace();
 }
 
 JobSpecs::~JobSpecs() {
@@ -18,19 +18,19 @@ JobSpecs::~JobSpecs() {
 }
 
 JobSpec JobSpecs::for_child(int generation, std::vector<int> sockets) {
-  const ServiceSettings& settings = setting_.settings;
+  const ServiceSettings& settings = surroundings_.settings;
   JobSpec spec = for_build(settings.child.command);
   spec.environment = [this, generation] {
-    Environment variables = environment_for(setting_.settings.child.command.folder, "child");
+    Environment variables = environment_for(surroundings_.settings.child.command.folder, "child");
     childs_file_ = variables["RELOADER_CHANGED_FILE"];
     variables["RELOADER_GENERATION"] = std::to_string(generation);
-    setting_.feed.prepare_child(variables);
+    surroundings_.feed.prepare_child(variables);
     return variables;
   };
   spec.sockets = std::move(sockets);
-  spec.input = has_own_terminal()  ? JobSpec::Input::own_terminal
-               : setting_.is_smoke ? JobSpec::Input::none
-                                   : JobSpec::Input::shared;
+  spec.input = has_own_terminal()       ? JobSpec::Input::own_terminal
+               : surroundings_.is_smoke ? JobSpec::Input::none
+                                        : JobSpec::Input::shared;
   spec.foreground = settings.child.foreground && spec.input == JobSpec::Input::shared;
   spec.needs_own_pid = !spec.sockets.empty() || settings.reload_signal || !settings.rules.empty();
   if (spec.foreground && !std::holds_alternative<ready::Log>(settings.child.ready)) spec.capture.reset();
@@ -41,11 +41,11 @@ JobSpec JobSpecs::for_standby(int generation, std::vector<int> sockets) {
   JobSpec spec = for_child(generation, std::move(sockets));
   spec.is_held = true;
   spec.environment = [this, generation] {
-    Environment variables = setting_.settings.child.environment();
+    Environment variables = surroundings_.settings.child.environment();
     variables.erase("RELOADER_CHANGED");
     variables["RELOADER_CHANGED_FILE"] = childs_file_;
     variables["RELOADER_GENERATION"] = std::to_string(generation);
-    setting_.feed.standbys()->prepare(variables, childs_file_);
+    surroundings_.feed.standbys()->prepare(variables, childs_file_);
     return variables;
   };
   return spec;
@@ -54,43 +54,43 @@ JobSpec JobSpecs::for_standby(int generation, std::vector<int> sockets) {
 JobSpec JobSpecs::for_build(const Command& command) {
   const auto environment = [this, folder = command.folder] {
     Environment variables = environment_for(folder, "build");
-    setting_.feed.prepare_build(variables);
+    surroundings_.feed.prepare_build(variables);
     return variables;
   };
   return {.command = command,
           .environment = environment,
-          .lock = setting_.lock,
+          .lock = surroundings_.lock,
           .capture = label_.value_or(Label()),
-          .on_output = setting_.on_output};
+          .on_output = surroundings_.on_output};
 }
 
 JobSpec JobSpecs::for_check(const std::string& command) const {
-  const ChildSettings& child = setting_.settings.child;
+  const ChildSettings& child = surroundings_.settings.child;
   return {.command = {{command}, true, child.command.folder},
           .environment = [&child] { return child.environment(); },
-          .lock = setting_.lock,
+          .lock = surroundings_.lock,
           .is_silent = true,
           .capture = Label()};
 }
 
 Environment JobSpecs::environment_for(const std::string& folder, std::string_view job) {
   std::vector<std::string> warnings;
-  Environment variables = setting_.settings.child.environment(&warnings);
+  Environment variables = surroundings_.settings.child.environment(&warnings);
   for (const std::string& warning : warnings) {
-    if (warnings_.insert(warning).second) setting_.notify(event::Notice::Level::warning, warning);
+    if (warnings_.insert(warning).second) surroundings_.notify(event::Notice::Level::warning, warning);
   }
-  variables["RELOADER_CHANGED"] = setting_.changed.as_variable(folder);
+  variables["RELOADER_CHANGED"] = surroundings_.changed.as_variable(folder);
   variables["RELOADER_CHANGED_FILE"] = write_changes(folder, job);
   return variables;
 }
 
 std::string JobSpecs::write_changes(const std::string& folder, std::string_view job) {
-  return folder_ ? folder_->write(file_name_for(job), setting_.changed.as_lines(folder)) : "/dev/null";
+  return folder_ ? folder_->write(file_name_for(job), surroundings_.changed.as_lines(folder)) : "/dev/null";
 }
 
 /// The same in each run, so that those of an instance that was killed do not pile up.
 std::string JobSpecs::file_name_for(std::string_view job) const {
-  const ServiceSettings& settings = setting_.settings;
+  const ServiceSettings& settings = surroundings_.settings;
   return fmt::format("{}{:016x}.{}.changed", RuntimeFolder::prefix_for(settings.trees.project_root),
                      hash_text(settings.name.empty() ? settings.child.command.text() : settings.name), job);
 }

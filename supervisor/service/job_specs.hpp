@@ -14,7 +14,7 @@ namespace reloader {
 /// Says how one service's child, builds and hooks are started: their variables and their streams.
 class JobSpecs : Immovable {
  public:
-  struct Setting {
+  struct Surroundings {
     const ServiceSettings& settings;
     const ChangedPaths& changed;
     Feed& feed;
@@ -25,17 +25,17 @@ class JobSpecs : Immovable {
     std::function<void(std::string_view)> on_output;
   };
 
-  explicit JobSpecs(Setting setting);
+  explicit JobSpecs(Surroundings surroundings);
   ~JobSpecs();
 
   /// With a label the service shares the screen, and gets a terminal of its own to read from.
   void set_label(std::optional<Label> label) { label_ = std::move(label); }
-  bool has_own_terminal() const { return label_ || setting_.is_detached; }
+  bool has_own_terminal() const { return label_ || surroundings_.is_detached; }
 
   JobSpec for_child(int generation, std::vector<int> sockets);
   /// It is booted before anyone knows what will change, so it gets only the name of the file that will tell.
   JobSpec for_standby(int generation, std::vector<int> sockets);
-  void write_changes_for_standby() { write_changes(setting_.settings.child.command.folder, "child"); }
+  void write_changes_for_standby() { write_changes(surroundings_.settings.child.command.folder, "child"); }
   JobSpec for_build(const Command& command);
   /// For a command that tells whether the child is ready.
   JobSpec for_check(const std::string& command) const;
@@ -45,7 +45,7 @@ class JobSpecs : Immovable {
   std::string write_changes(const std::string& folder, std::string_view job);
   std::string file_name_for(std::string_view job) const;
 
-  Setting setting_;
+  Surroundings surroundings_;
   std::optional<Label> label_;
   std::optional<RuntimeFolder> folder_;
   std::string childs_file_;

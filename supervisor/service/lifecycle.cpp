@@ -48,16 +48,17 @@ class Step {
 
   void record(const input::RulesChanged& /*input*/) {
     if (state_.build == Build::idle) return;
-    state_.unfinished.tasks.clear();
+    state_.unfinished.rule_commands.clear();
     state_.owed.add(Steps());
-    state_.owed.steps->tasks.clear();
+    state_.owed.steps->rule_commands.clear();
   }
 
   void record(const input::BuildEnded& end) {
     if (!state_.is_building()) return;
-    std::vector<Command>& tasks = state_.unfinished.tasks;
-    tasks.erase(tasks.begin(),
-                tasks.begin() + static_cast<std::ptrdiff_t>(std::min(end.steps_done, tasks.size())));
+    std::vector<Command>& rule_commands = state_.unfinished.rule_commands;
+    rule_commands.erase(
+        rule_commands.begin(),
+        rule_commands.begin() + static_cast<std::ptrdiff_t>(std::min(end.steps_done, rule_commands.size())));
     if (state_.build == Build::running && end.succeeded) state_.unfinished = {};
     state_.build = state_.build == Build::running && !end.succeeded ? Build::failed : Build::idle;
   }
@@ -94,8 +95,8 @@ class Step {
     actions_.emplace_back(action::ReportExit{policy, state_.backoff, never_ran});
     // The first two end with no change to a file: an executable caught in mid-link may come back with its old
     // bytes.
-    if (status.may_pass || exit.is_obstructed || policy == ExitPolicy::restart)
-      actions_.emplace_back(action::RetryAfter{status.may_pass      ? 1s
+    if (status.is_transient || exit.is_obstructed || policy == ExitPolicy::restart)
+      actions_.emplace_back(action::RetryAfter{status.is_transient  ? 1s
                                                : exit.is_obstructed ? 0s
                                                                     : state_.backoff});
     if (policy == ExitPolicy::quit) state_.wanted = false;
@@ -189,7 +190,7 @@ class Step {
   void owe_start() {
     state_.owed.add(Demand{Effect::restart});
     if (policy_.has_build || state_.build == Build::failed)
-      state_.owed.add(Steps{.tasks = {}, .build = policy_.has_build});
+      state_.owed.add(Steps{.rule_commands = {}, .build = policy_.has_build});
   }
 
   bool has_never_run(const ExitStatus& status) const {

@@ -32,7 +32,7 @@ Service::Service(Surroundings surroundings, ServiceSettings settings)
                                         : "the rule's command \"" + command.text() + '"';
                       reporter_.emit(event::BuildStarted{command.text(), reporter_.is_first_start()});
                     },
-                .on_done = [this](const Task::Result& result,
+                .on_done = [this](const OneShot::Result& result,
                                   std::size_t steps) { on_build_done(result, steps); }}) {}
 
 void Service::reconfigure(ServiceSettings settings, const std::string& cause) {
@@ -84,7 +84,7 @@ void Service::restart(const std::string& cause, bool with_build, bool is_request
   feed_->observe(Feed::Step::restart_requested);
   Demand demand{Effect::restart};
   if (with_build && (settings_.child.build || state_.is_building()))
-    demand.add(Steps{.tasks = {}, .build = true});
+    demand.add(Steps{.rule_commands = {}, .build = true});
   post(input::Changed{.demand = demand, .retries_build = with_build, .is_requested = is_requested});
 }
 
@@ -174,7 +174,7 @@ void Service::perform(const action::StartBuild& action) {
   reporter_.announce(Announced::build);
   feed_->observe(Feed::Step::building);
   build_started_ = loop_.time();
-  std::vector<Command> commands = action.steps.tasks;
+  std::vector<Command> commands = action.steps.rule_commands;
   if (action.steps.build && settings_.child.build) commands.push_back(*settings_.child.build);
   builder_.start(std::move(commands));
 }
@@ -336,7 +336,7 @@ void Service::perform(action::RetryAfter action) {
                           [this, generation = state_.generation] { post(input::RetryDue{generation}); });
 }
 
-void Service::on_build_done(const Task::Result& result, std::size_t steps_done) {
+void Service::on_build_done(const OneShot::Result& result, std::size_t steps_done) {
   feed_->observe(result.cancelled            ? Feed::Step::build_cancelled
                  : result.status.succeeded() ? Feed::Step::built
                                              : Feed::Step::build_failed);

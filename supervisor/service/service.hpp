@@ -88,7 +88,7 @@ class Service : Immovable {
   std::optional<std::string> reject_standby();
   void plan_standby(Duration delay);
 
-  void on_build_done(const Task::Result& result, std::size_t steps_done);
+  void on_build_done(const OneShot::Result& result, std::size_t steps_done);
   void on_child_ready();
   void on_child_late();
   void on_child_exited(const ExitStatus& status);
@@ -98,7 +98,8 @@ class Service : Immovable {
 
   Surroundings surroundings_;
   IOLoop& loop_ = surroundings_.host.loop;
-  Task::Leftovers leftovers_ = surroundings_.is_smoke ? Task::Leftovers::kill : Task::Leftovers::let_go;
+  OneShot::Leftovers leftovers_ =
+      surroundings_.is_smoke ? OneShot::Leftovers::kill : OneShot::Leftovers::let_go;
   ServiceSettings settings_;
   std::vector<HeldPort> ports_;
 

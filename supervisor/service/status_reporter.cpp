@@ -31,7 +31,7 @@ void StatusReporter::set_result(std::string result, std::string output) {
   output_ = std::move(output);
 }
 
-void StatusReporter::tell_build_end(const Task::Result& result, std::string_view step, Duration elapsed,
+void StatusReporter::tell_build_end(const OneShot::Result& result, std::string_view step, Duration elapsed,
                                     bool old_code_runs) {
   if (state_.build == Build::cancelling) return emit(event::BuildCancelled{});
   const ExitStatus& status = result.status;

@@ -28,7 +28,7 @@ class StatusReporter {
 
   void set_result(std::string result, std::string output = {});
   /// `step` is "the build", or names a rule's command.
-  void tell_build_end(const Task::Result& result, std::string_view step, Duration elapsed,
+  void tell_build_end(const OneShot::Result& result, std::string_view step, Duration elapsed,
                       bool old_code_runs);
   void tell_ready(const Generation& child, Duration elapsed, const std::optional<std::string>& outdated);
   void tell_late(const Generation& child);

@@ -54,7 +54,7 @@ void Capture::on_readable() {
   hold_timer_.cancel();
   outlet_->when_drained(this, [this] {
     source_.wait_for(kRead);
-    hold_timer_.call_later(kHold, [this] { pass_on(held_.size()); });
+    hold_timer_.call_later(kHold, [this] { pass_on(unfinished_line_.size()); });
   });
 }
 
@@ -72,8 +72,8 @@ void Capture::drain() {
   // A descendant may still be writing, so stop after more than a pipe can hold.
   for (int count = 0; count < 32 && read_some(); ++count) {
   }
-  if (!prefix_.empty() && !held_.empty()) held_ += '\n';
-  pass_on(held_.size());
+  if (!prefix_.empty() && !unfinished_line_.empty()) unfinished_line_ += '\n';
+  pass_on(unfinished_line_.size());
 }
 
 void Capture::resize(const winsize& size) {
@@ -103,11 +103,11 @@ bool Capture::read_some() {
     undo_line_endings(bytes, *modes_);
   }
   if (bytes.empty()) return true;
-  held_ += bytes;
-  const bool may_hold = !prefix_.empty() && held_.size() <= 2 * kBlock;
-  pass_on(may_hold ? held_.rfind('\n') + 1 : held_.size());
-  if (!held_.empty() && !hold_timer_.is_pending())
-    hold_timer_.call_later(kHold, [this] { pass_on(held_.size()); });
+  unfinished_line_ += bytes;
+  const bool may_hold = !prefix_.empty() && unfinished_line_.size() <= 2 * kBlock;
+  pass_on(may_hold ? unfinished_line_.rfind('\n') + 1 : unfinished_line_.size());
+  if (!unfinished_line_.empty() && !hold_timer_.is_pending())
+    hold_timer_.call_later(kHold, [this] { pass_on(unfinished_line_.size()); });
   handlers_.on_output(bytes);
   return true;
 }
@@ -115,8 +115,8 @@ bool Capture::read_some() {
 void Capture::pass_on(std::size_t length) {
   if (length == 0) return;
   hold_timer_.cancel();
-  if (outlet_ != nullptr) outlet_->write(this, prefix_, std::string_view(held_).substr(0, length));
-  held_.erase(0, length);
+  if (outlet_ != nullptr) outlet_->write(this, prefix_, std::string_view(unfinished_line_).substr(0, length));
+  unfinished_line_.erase(0, length);
 }
 
 std::optional<winsize> own_window_size() {

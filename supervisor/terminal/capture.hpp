@@ -63,7 +63,7 @@ class Capture : Immovable {
   std::optional<termios> modes_;
   bool has_packets_ = false;
   Pipe ends_;
-  std::string held_;  ///< The start of a line whose end may follow at once.
+  std::string unfinished_line_;  ///< The start of a line whose end may follow at once.
   bool has_ended_ = false;
   Timer hold_timer_;
   WatchedFd source_;

@@ -11,7 +11,7 @@ TEST_CASE("what a change leads to") {
   const Command sass{{"sass"}, true, "/"};
   const Rule styles{{}, sass, Rule::Then::browser};
   const Rule silent{{}, std::nullopt, Rule::Then::nothing};
-  const Steps build{.tasks = {}, .build = true};
+  const Steps build{.rule_commands = {}, .build = true};
   const Decision restart{To::act, {Effect::restart}};
   const Decision rebuild{To::act, {Effect::restart, build}};
   const Decision nothing{To::nothing};

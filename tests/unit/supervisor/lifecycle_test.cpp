@@ -323,7 +323,7 @@ TEST_CASE("what follows when the child exits by itself") {
       {{.is_original = true}, {.code = 127, .start_error = "not found"}, ExitPolicy::quit},
       {{.is_shell_text = true, .is_original = true}, {.code = 127}, ExitPolicy::quit},
       {{.is_original = true}, {.code = 127}, ExitPolicy::wait},
-      {{}, {.code = 126, .start_error = "no memory", .may_pass = true}, ExitPolicy::wait, 1s},
+      {{}, {.code = 126, .start_error = "no memory", .is_transient = true}, ExitPolicy::wait, 1s},
   };
   for (const Row& row : rows) {
     State state;
