@@ -9,6 +9,8 @@ namespace reloader {
 /// Writes to stdout. Throws if that fails.
 void print(std::string_view text);
 
+/// Writes a child's output to stderr, as plain text unless that is a terminal.
+void show_output(std::string_view output);
 /// Writes one line of ours to stderr.
 void complain(std::string_view text);
 

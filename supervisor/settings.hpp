@@ -50,6 +50,7 @@ struct ServiceSettings {
   std::string name;  ///< Empty for a command that is no [service].
   ChildSettings child;
   std::vector<std::string> after;
+  bool is_files_only_command = false;
   bool is_implied = false;  ///< Not asked for, but one that was comes after it.
 
   /// `watch` is empty both for `watch = []` and where the default tree applies.
@@ -78,6 +79,8 @@ struct ServiceSettings {
   bool is_narrowed() const { return !watches_default_tree || !trees.extensions.empty(); }
   /// The name; or else that of the program, with its script if it is npm or the like: "npm:dev".
   std::string title() const;
+  /// What it is known by among all that run in the project, in words.
+  std::string identity() const { return name.empty() ? child.command.text() : "the service " + name; }
   bool answers_to(std::string_view called) const;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "loop/base/path.hpp"
 #include "supervisor/changes/change_feed.hpp"
 
 namespace reloader {
@@ -41,7 +42,7 @@ void Supervisor::apply(const std::vector<ServiceSettings>& services, const std::
         members_, settings.name, [](const Member& member) { return member.service->settings().name; });
     Member& member = known != members_.end() ? *known : added.emplace_back();
     try {
-      if (is_watching_ && !member.lock) member.lock.emplace(settings);
+      if (is_watching_ && !member.lock) lock(member, settings);
       ports.push_back(sockets_.hold(settings.child.held_endpoints()));
       wanted[&member] = &settings;
     } catch (const AlreadyRunning&) {
@@ -68,6 +69,14 @@ void Supervisor::apply(const std::vector<ServiceSettings>& services, const std::
   }
   has_applied_ = true;
   relabel();
+}
+
+void Supervisor::lock(Member& member, const ServiceSettings& settings) {
+  const WatchSpec& trees = settings.trees;
+  member.lock.emplace(trees.project_root, settings.identity());
+  if (settings.is_files_only_command)
+    member.file_lock.emplace(trees.project_root,
+                             fmt::format("the command of {}", name_of(trees.config_file)));
 }
 
 void Supervisor::set_up(Member& member, const ServiceSettings& settings) {
@@ -177,6 +186,7 @@ void Supervisor::shut_down() {
   shutting_down_ = true;
   for (Member& member : members_) {
     if (member.lock) member.lock->give_way();
+    if (member.file_lock) member.file_lock->give_way();
   }
   advance_soon();
 }
@@ -204,6 +214,11 @@ std::vector<Status> Supervisor::statuses(const std::string& name) const {
     std::optional<std::size_t> awaited = (allowance++)->awaited;
     if (member.retired || !answers_to(*member.service, name)) continue;
     Status& status = found.emplace_back(member.service->status());
+    if (member.stopped_by_user && status.phase == Status::Phase::waiting) {  // It has never started.
+      status.phase = Status::Phase::stopped;
+      status.outlook = Status::Outlook::failed;
+      status.result = "told to stop";
+    }
     if (member.service->state().paused && status.outlook == Status::Outlook::pending)
       status.outlook = Status::Outlook::outdated;
     if (config_problem && status.outlook == Status::Outlook::ready) {

@@ -56,6 +56,7 @@ class Supervisor : Immovable {
  private:
   struct Member {
     std::optional<ProjectLock> lock;
+    std::optional<ProjectLock> file_lock;  ///< For a file's only command, whose text an edit may change.
     std::unique_ptr<Proxy> proxy;
     std::optional<Service> service;
     std::string awaited_build;     ///< The service whose build holds up its restart.
@@ -63,6 +64,7 @@ class Supervisor : Immovable {
     bool retired = false;          ///< No longer in the configuration.
   };
 
+  static void lock(Member& member, const ServiceSettings& settings);
   void set_up(Member& member, const ServiceSettings& settings);
   void give_proxy(Member& member, std::list<std::unique_ptr<Proxy>>& spare);
   void give_turn(Member& member, const Allowance& allowance, const std::vector<Member*>& all);

@@ -57,8 +57,7 @@ int judge_wait(const std::vector<ServiceReport>& reports) {
   for (const ServiceReport& report : reports) {
     if (report.current) continue;
     const bool ends_line = report.output.empty() || report.output.ends_with('\n');
-    write_all(STDERR_FILENO, (::isatty(STDERR_FILENO) != 0 ? report.output : plain_text(report.output)) +
-                                 (ends_line ? "" : "\n"));
+    show_output(report.output + (ends_line ? "" : "\n"));
     complain(fmt::format("{} ({}){}", report.service, report.state,
                          report.result.empty() ? "" : ": " + report.result));
   }
@@ -69,9 +68,7 @@ int judge_wait(const std::vector<ServiceReport>& reports) {
 
 int control_command(const Invocation& invocation) {
   const control::Verb verb = control::parse_request(invocation.subcommand->name)->verb;
-  std::vector<ServiceReport> reports;
-  for (const control::Answer& answer : ask_about_service(invocation, verb))
-    std::ranges::copy(answer.reports, std::back_inserter(reports));
+  const std::vector<ServiceReport> reports = control::reports_of(ask_about_service(invocation, verb));
   if (verb == control::Verb::status)
     print(invocation.has_switch ? control::format_reply(reports)
                                 : format_table(reports) + format_failures(reports));

@@ -7,7 +7,6 @@
 #include <array>
 
 #include "cli/output.hpp"
-#include "supervisor/terminal/escapes.hpp"
 
 namespace reloader {
 
@@ -30,7 +29,7 @@ std::variant<Launcher, int> detach() {
   line.write.close();
   const std::string verdict = read_up_to(line.read.get(), std::string::npos);
   if (verdict.empty()) throw std::runtime_error("the background process has ended without a word");
-  write_all(STDERR_FILENO, ::isatty(STDERR_FILENO) != 0 ? verdict.substr(1) : plain_text(verdict.substr(1)));
+  show_output(verdict.substr(1));
   return static_cast<unsigned char>(verdict.front());
 }
 

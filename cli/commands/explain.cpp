@@ -18,7 +18,8 @@ int explain_command(const Invocation& invocation) {
           '\n');
   };
   if (!invocation.has_settings() && control::is_running(invocation.folder)) {
-    const auto reports = control::ask(invocation.folder, {control::Verb::explain, printable(path)});
+    const auto reports =
+        control::reports_of(control::send(invocation.folder, {control::Verb::explain, printable(path)}));
     for (const control::ServiceReport& report : reports)
       tell(reports.size() > 1 ? report.service : "", report.output);
     return 0;

@@ -1,5 +1,6 @@
 #include "cli/commands/failure.hpp"
 
+#include "loop/base/errors.hpp"
 #include "supervisor/instance/project_lock.hpp"
 
 namespace reloader {

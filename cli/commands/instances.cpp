@@ -12,7 +12,8 @@ std::vector<control::Answer> ask_about_service(const Invocation& invocation, con
   std::erase_if(answers, [](const control::Answer& answer) { return answer.reports.empty(); });
   if (!answers.empty()) return answers;
   std::vector<std::string> names;
-  for (const control::ServiceReport& report : control::ask(invocation.folder, {control::Verb::status, {}}))
+  for (const control::ServiceReport& report :
+       control::reports_of(control::send(invocation.folder, {control::Verb::status, {}})))
     names.push_back(report.service);
   throw std::runtime_error(
       fmt::format("no service called \"{}\" is running; there are: {}", service, join(names, ", ")));

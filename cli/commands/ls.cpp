@@ -18,7 +18,8 @@ std::vector<std::string> files_of_running(const Invocation& invocation) {
   std::vector<std::string> paths;
   for (const std::string& service :
        invocation.operands.empty() ? std::vector<std::string>{""} : invocation.operands) {
-    const auto reports = control::ask(invocation.folder, {control::Verb::ls, printable(service)});
+    const auto reports =
+        control::reports_of(control::send(invocation.folder, {control::Verb::ls, printable(service)}));
     if (reports.empty()) return {};
     for (const control::ServiceReport& report : reports) {
       for (const std::string_view path : lines_of(report.output)) paths.emplace_back(path);

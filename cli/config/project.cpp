@@ -16,16 +16,21 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+Layer for_any_service(Layer layer) {
+  std::erase_if(layer.values,
+                [](const auto& item) { return item.first->place == Option::Place::own_service; });
+  return layer;
+}
+
 /// Turns the layers of each wanted service into settings, those that it comes after first.
 class Resolver {
  public:
-  Resolver(const Invocation& invocation, const ConfigFile& file, Project& project)
-      : invocation_(invocation), file_(file), project_(project) {}
+  Resolver(const Invocation& invocation, const Names& chosen, const ConfigFile& file, Project& project)
+      : invocation_(invocation), chosen_(chosen), file_(file), project_(project) {}
 
-  void resolve(const Names& chosen) {
-    const bool has_command = invocation_.options.values.contains(find_option("command"));
-    for (const std::string& name : chosen) {
-      if (has_command)
+  void resolve() {
+    for (const std::string& name : chosen_) {
+      if (has_command())
         throw UsageError(
             fmt::format(R"(unexpected "{}" before "--"; give either services or a command)", name));
       if (find(name) != nullptr) continue;
@@ -34,18 +39,19 @@ class Resolver {
       throw UsageError(fmt::format("no service is called \"{}\"{}; to run a command, write: {}", name,
                                    services, invocation_.with_dashes));
     }
-    if (has_command || file_.services.empty()) return project_.services.push_back(settings_of({}, file_.top));
+    if (has_command() || file_.services.empty())
+      return project_.services.push_back(settings_of({}, file_.top));
 
     for (const std::string& name : names()) visit(name);  // A fault anywhere in the file counts.
-    if (chosen.empty()) return;
+    if (chosen_.empty()) return;
     project_.services.clear();
     done_.clear();
-    for (const std::string& name : chosen) visit(name);
-    for (ServiceSettings& service : project_.services)
-      service.is_implied = std::ranges::count(chosen, service.name) == 0;
+    for (const std::string& name : chosen_) visit(name);
   }
 
  private:
+  bool has_command() const { return invocation_.options.values.contains(find_option("command")); }
+
   Names names() const {
     Names all;
     for (const auto& [name, layer] : file_.services) all.push_back(name);
@@ -59,9 +65,7 @@ class Resolver {
 
   void visit(const std::string& name) {
     if (done_.contains(name)) return;
-    Layer layer = file_.top;
-    std::erase_if(layer.values,
-                  [](const auto& item) { return item.first->place == Option::Place::own_service; });
+    Layer layer = for_any_service(file_.top);
     layer.overlay(*find(name));
     path_.push_back(name);
     for (const Value& value : layer.values[find_option("after")]) {
@@ -84,8 +88,10 @@ class Resolver {
   }
 
   ServiceSettings settings_of(const std::string& name, Layer layer) {
-    layer.overlay(invocation_.options);
     ServiceSettings service;
+    service.is_implied = !chosen_.empty() && std::ranges::count(chosen_, name) == 0;
+    layer.overlay(service.is_implied ? for_any_service(invocation_.options) : invocation_.options);
+    service.is_files_only_command = name.empty() && !has_command();
     service.name = name;
     service.trees.project_root = project_.root;
     service.trees.config_file = project_.config_file;
@@ -97,6 +103,7 @@ class Resolver {
   static constexpr std::size_t kLongestChain = 256;
 
   const Invocation& invocation_;
+  const Names& chosen_;
   const ConfigFile& file_;
   Project& project_;
   Names path_;
@@ -115,7 +122,7 @@ Project load(const Invocation& invocation, const Names& names, const std::string
     file = parse_config_file(read_settings_file(config_file),
                              std::string(shorten(config_file, invocation.folder)), project.root);
   }
-  Resolver(invocation, file, project).resolve(names);
+  Resolver(invocation, names, file, project).resolve();
   return project;
 }
 

@@ -9,6 +9,7 @@
 #include "loop/base/text.hpp"
 #include "supervisor/process/command.hpp"
 #include "supervisor/process/env_file.hpp"
+#include "supervisor/ready/port_choice.hpp"
 
 namespace reloader {
 namespace {
@@ -20,9 +21,8 @@ bool has_word(std::string_view command, Test test) {
 
 bool is_database_or_broker(std::string_view command) {
   return has_word(command, [](std::string_view word) {
-    return is_one_of(name_of(word),
-                     "redis-server valkey-server postgres mysqld mariadbd mongod memcached rabbitmq-server "
-                     "nats-server minio mailpit mailhog elasticsearch meilisearch");
+    return has_own_protocol(name_of(word)) ||
+           is_one_of(name_of(word), "rabbitmq-server minio mailpit mailhog elasticsearch meilisearch");
   });
 }
 

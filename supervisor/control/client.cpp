@@ -68,10 +68,9 @@ std::vector<Answer> send(const std::string& folder, const Request& request) {
   }
 }
 
-std::vector<ServiceReport> ask(const std::string& folder, const Request& request) {
+std::vector<ServiceReport> reports_of(const std::vector<Answer>& answers) {
   std::vector<ServiceReport> reports;
-  for (const Answer& answer : send(folder, request))
-    std::ranges::copy(answer.reports, std::back_inserter(reports));
+  for (const Answer& answer : answers) std::ranges::copy(answer.reports, std::back_inserter(reports));
   return reports;
 }
 

@@ -20,10 +20,9 @@ struct Answer {
 /// moment to appear.
 std::vector<Answer> send(const std::string& folder, const Request& request);
 
-/// The reports of all of them.
-std::vector<ServiceReport> ask(const std::string& folder, const Request& request);
+std::vector<ServiceReport> reports_of(const std::vector<Answer>& answers);
 
-/// Whether ask() would find an instance.
+/// Whether send() would find an instance.
 bool is_running(const std::string& folder);
 
 }  // namespace reloader::control

@@ -21,15 +21,16 @@ void Logbook::add(const Entry& entry) {
     shelf.size -= size_of(shelf.entries.front().second);
 }
 
-std::vector<const Logbook::Entry*> Logbook::entries() const {
+std::string Logbook::text(LogWriter& writer, const std::function<bool(const Entry&)>& is_wanted) const {
   std::map<std::uint64_t, const Entry*> by_serial;
   for (const auto& [service, shelf] : shelves_) {
     for (const auto& [serial, entry] : shelf.entries) by_serial[serial] = &entry;
   }
-  std::vector<const Entry*> all;
-  all.reserve(by_serial.size());
-  for (const auto& [serial, entry] : by_serial) all.push_back(entry);
-  return all;
+  std::string text;
+  for (const auto& [serial, entry] : by_serial) {
+    if (is_wanted(*entry)) text += writer.write(*entry);
+  }
+  return text;
 }
 
 std::string LogWriter::write(const Logbook::Entry& entry) {

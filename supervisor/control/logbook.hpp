@@ -2,13 +2,15 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace reloader::control {
+
+class LogWriter;
 
 /// The latest output of each service, and reloader's own lines among it, in the order in which they came.
 class Logbook {
@@ -22,8 +24,8 @@ class Logbook {
   };
 
   void add(const Entry& entry);
-  /// Oldest first.
-  std::vector<const Entry*> entries() const;
+  /// The wanted entries, oldest first.
+  std::string text(LogWriter& writer, const std::function<bool(const Entry&)>& is_wanted) const;
 
  private:
   struct Shelf {

@@ -13,7 +13,7 @@
 namespace reloader::control {
 namespace {
 
-/// How long a client may take over its request, and over reading the reply.
+/// How long a client may take over its request.
 constexpr Duration kClientPatience = 5s;
 constexpr std::size_t kLongestBacklog = std::size_t{8} << 20;
 /// Enough to show what a prompt is about.
@@ -129,10 +129,8 @@ void Server::begin_stream(Client& client, Verb verb) {
   }
   if (reports.empty() || !reports.front().current) return reply(client, reports);
   client.writer = LogWriter(services.size() > 1);
-  std::string history;
-  for (const Logbook::Entry* entry : logbook_.entries()) {
-    if (is_for(client, *entry)) history += client.writer.write(*entry);
-  }
+  std::string history =
+      logbook_.text(client.writer, [&](const Logbook::Entry& entry) { return is_for(client, entry); });
   if (verb == Verb::logs) return reply(client, reports, history);
   if (verb == Verb::attach && history.size() > kShownOnAttach)
     history.erase(0, history.find('\n', history.size() - kShownOnAttach) + 1);
@@ -195,9 +193,7 @@ bool Server::is_for(const Client& client, const Logbook::Entry& entry) {
 
 std::string Server::history() const {
   LogWriter writer(supervisor_.services().size() > 1);
-  std::string text;
-  for (const Logbook::Entry* entry : logbook_.entries()) text += writer.write(*entry);
-  return text;
+  return logbook_.text(writer, [](const Logbook::Entry&) { return true; });
 }
 
 void Server::check_waiter(Client& client) {
@@ -222,8 +218,8 @@ void Server::reply(Client& client, const std::vector<ServiceReport>& reports, st
   client.stream.write(format_reply(reports));
   client.stream.write(rest);
   client.stream.flush();
-  if (client.stream.backlog() == 0) return drop(client);
-  client.timer.call_later(kClientPatience, [this, &client] { drop(client); });
+  client.timer.cancel();  // A pager takes its time.
+  if (client.stream.backlog() == 0) drop(client);
 }
 
 void Server::drop(const Client& client) {

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/file.h>
 
+#include "loop/base/errors.hpp"
 #include "loop/base/signal_source.hpp"
 #include "supervisor/instance/runtime_folder.hpp"
 #include "watcher/fs/stamp.hpp"
@@ -17,10 +18,7 @@ struct flock whole_file(short type) {
 
 }  // namespace
 
-ProjectLock::ProjectLock(const ServiceSettings& settings) {
-  const std::string& root = settings.trees.project_root;
-  const std::string what =
-      settings.name.empty() ? settings.child.command.text() : "the service " + settings.name;
+ProjectLock::ProjectLock(const std::string& root, const std::string& what) {
   file_ = RuntimeFolder().open_lock(
       fmt::format("{}{:016x}.lock", RuntimeFolder::prefix_for(root), hash_text(what)));
   for (struct flock lock = whole_file(F_WRLCK); ::fcntl(fd(), F_SETLK, &lock) != 0;

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
-#include "supervisor/settings.hpp"
+#include "loop/base/fd.hpp"
 
 namespace reloader {
 
@@ -16,7 +17,7 @@ struct AlreadyRunning : std::runtime_error {
 class ProjectLock {
  public:
   /// Throws AlreadyRunning. Waits for what an earlier instance is still stopping.
-  explicit ProjectLock(const ServiceSettings& settings);
+  ProjectLock(const std::string& root, const std::string& what);
 
   int fd() const { return file_.get(); }
   /// From now on a new instance waits for this one to end, instead of failing.

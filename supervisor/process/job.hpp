@@ -73,6 +73,7 @@ class Job : Immovable {
   /// Ends the hold. Only for a job that still has processes.
   void release();
 
+  bool has_own_terminal() const { return keyboard_ != nullptr; }
   /// Both are for a job with its own terminal.
   void type(std::string_view keys);
   void resize(const winsize& size);

@@ -57,6 +57,16 @@ bool ends_a_command(const Token& token) {
   return token.is_operator && is_one_of(token.text, "; && || \n &");
 }
 
+/// Whether a script sets a trap or defines a function, both of which an exec would pass by.
+bool needs_its_shell(const std::vector<Token>& tokens) {
+  const auto is_empty_pair = [](const Token& left, const Token& right) {
+    return left.text == "(" && right.text == ")";
+  };
+  return std::ranges::adjacent_find(tokens, is_empty_pair) != tokens.end() ||
+         (std::ranges::any_of(tokens, ends_a_command) &&
+          std::ranges::count(tokens, "trap", &Token::text) > 0);
+}
+
 }  // namespace
 
 std::vector<std::string> shell_words(std::string_view script) {
@@ -80,6 +90,7 @@ std::optional<LastProgram> find_last_program(std::string_view script) {
   if (std::any_of(start, tokens.end(), is("| ( ) `")) || std::ranges::any_of(tokens, is("<<")))
     return std::nullopt;
 
+  if (needs_its_shell(tokens)) return std::nullopt;
   auto word =
       std::find_if(start, tokens.end(), [](const Token& token) { return !contains(token.text, "="); });
   const bool has_exec = word != tokens.end() && word->text == "exec";

@@ -100,8 +100,9 @@ bool Connection::route() {
   } else if (status.outlook == Outlook::pending) {
     was_held_ = true;
     if (keep_waiting(state_.ready_timeout)) return false;
-    answer_error(503, waiting_since_ ? "the server was not ready in time"
-                                     : "the limit of 4096 waiting requests is reached");
+    answer_error(503, waiting_since_
+                          ? "the server was not ready in time"
+                          : fmt::format("the limit of {} waiting requests is reached", kMostWaiting));
   } else if (!status.address || (status.outlook == Outlook::failed && pages::is_page_load(head))) {
     answer_failure();
   } else if (refused_by_ == std::pair(status.generation, *status.address)) {
@@ -246,7 +247,8 @@ void Connection::answer_error(int status, const std::string& problem, std::strin
   const bool is_from_get = request_.head().method == "GET";
   const std::string recovery =
       state_.live_reload && names_us()
-          ? pages::script_tag({state_.version, is_from_get, is_lasting ? Error::lasting : Error::passing}, "")
+          ? pages::script_tag({state_.version, is_from_get, is_lasting ? Error::lasting : Error::transient},
+                              "")
       : is_from_get ? R"(<meta http-equiv="refresh" content="2">)"
                     : "";
   answer(status, pages::error_page(problem, output, recovery, is_from_get), "text/html");

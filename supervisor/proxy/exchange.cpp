@@ -21,10 +21,10 @@ bool asks_for_upgrade(const HttpHead& request) {
 }
 
 void relay(IOStream& from, IOStream& to) {
-  if (!to.is_congested()) {
-    to.write(from.input());
-    from.consume(from.input().size());
-  }
+  to.flush();  // First: were it to make room afterwards, no event would come for what waits.
+  if (to.is_congested()) return;
+  to.write(from.input());
+  from.consume(from.input().size());
   to.flush();
 }
 

@@ -90,7 +90,7 @@
     history.scrollRestoration = "manual";
     keep("failed", (recall("failed") ?? 0) + 1);
     // No restart need follow such an error, so no message may ever come.
-    if (given.error === "passing" && given.method === "GET") {
+    if (given.error === "transient" && given.method === "GET") {
       setTimeout(reload, Math.min(500 * 2 ** recall("failed"), 10000));
     }
   } else {

@@ -24,7 +24,7 @@ bool is_page_load(const HttpHead& request) {
 }
 
 std::string script_tag(const PageFacts& page, std::string_view nonce) {
-  constexpr std::array kErrors{"", R"( data-error="lasting")", R"( data-error="passing")"};
+  constexpr std::array kErrors{"", R"( data-error="lasting")", R"( data-error="transient")"};
   return fmt::format(R"(<script src="{}" nonce="{}" data-version="{}" data-method="{}"{}></script>)",
                      kScriptPath, nonce, page.version, page.is_from_get ? "GET" : "other",
                      kErrors.at(static_cast<std::size_t>(page.error)));

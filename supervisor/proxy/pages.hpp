@@ -22,7 +22,7 @@ struct PageFacts {
   enum class Error {
     none,
     lasting,  ///< It ends with a restart.
-    passing,
+    transient,
   };
   std::string_view version;  ///< As the events socket will spell it.
   bool is_from_get;

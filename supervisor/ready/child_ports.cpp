@@ -58,7 +58,7 @@ bool ChildPorts::is_of_hidden_process(const Listener& listener, const std::set<u
 }
 
 void ChildPorts::note_new_port(std::uint16_t port, pid_t holder, const std::vector<pid_t>& processes) {
-  if (!reloader::may_speak_http(procfs::name_of(holder))) other_protocols_.insert(port);
+  if (has_own_protocol(procfs::name_of(holder))) other_protocols_.insert(port);
   for (const pid_t pid : processes) {
     const std::string text = procfs::command_line_of(pid) + procfs::environment_of(pid);
     hints_.debuggers.merge(debugger_ports_in(split(text, {"\0 ", 2})));

@@ -61,10 +61,10 @@ std::set<std::uint16_t> debugger_ports_in(const std::vector<std::string_view>& w
   return ports;
 }
 
-bool may_speak_http(std::string_view program) {
-  return !is_one_of(program,
-                    "redis-server valkey-server keydb-server postgres postmaster mysqld mariadbd mongod "
-                    "memcached mosquitto nats-server sshd");
+bool has_own_protocol(std::string_view program) {
+  return is_one_of(program,
+                   "redis-server valkey-server keydb-server postgres postmaster mysqld mariadbd mongod "
+                   "memcached mosquitto nats-server sshd");
 }
 
 }  // namespace reloader

@@ -31,7 +31,7 @@ PortChoice choose_port(const std::vector<std::uint16_t>& open, const PortHints& 
 /// The ports that a command line, or NODE_OPTIONS and the like, gives to a debugger.
 std::set<std::uint16_t> debugger_ports_in(const std::vector<std::string_view>& words);
 
-/// False for databases and the like.
-bool may_speak_http(std::string_view program);
+/// A database, a broker or the like, whose port speaks no HTTP.
+bool has_own_protocol(std::string_view program);
 
 }  // namespace reloader

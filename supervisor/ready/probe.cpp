@@ -15,6 +15,7 @@ namespace {
 
 /// A request that a starting server has swallowed is tried again after this long.
 constexpr Duration kRequestPatience = 10s;
+constexpr std::size_t kRoomForEscapes = 1024;
 
 std::string describe_wait(const ReadySpec& spec) {
   const std::uint16_t port = endpoint_of(spec).port;
@@ -70,6 +71,7 @@ void Probe::run_check() {
   check_.emplace(host_, options_.check_spec(command), OneShot::Leftovers::kill,
                  [this, command](const OneShot::Result& result) {
                    pass_timer_.cancel();
+                   check_.reset();
                    if (result.status.succeeded()) return pass();
                    const std::string output = plain_text(result.output);
                    const auto lines = split(output, "\n");
@@ -93,8 +95,9 @@ void Probe::on_output(std::string_view bytes) {
   const auto* log = std::get_if<ready::Log>(&options_.spec);
   if (log == nullptr || passed_) return;
   recent_output_ += bytes;
-  if (contains(recent_output_, log->text)) return pass();
-  recent_output_.erase(0, recent_output_.size() - std::min(recent_output_.size(), log->text.size()));
+  if (contains(recent_output_, log->text) || contains(plain_text(recent_output_), log->text)) return pass();
+  recent_output_.erase(
+      0, recent_output_.size() - std::min(recent_output_.size(), log->text.size() + kRoomForEscapes));
 }
 
 bool Probe::expect_reload() {
@@ -158,7 +161,7 @@ void Probe::look() {
       !passed_ && wanted.port == 0 && !std::holds_alternative<ready::Port>(options_.spec);
   const Duration elapsed = loop_.time() - started_;
   if ((!is_ready && !awaits_signal) || (unproven_socket_ && !warned_)) {
-    const Duration longest = options_.for_proxy && elapsed < 30s ? Duration(3ms) : Duration(5s);
+    const Duration longest = !options_.for_proxy || elapsed >= 30s ? 5000ms : request_ ? 50ms : 3ms;
     next_look_.call_later(std::clamp<Duration>(elapsed / 20, request_ ? 3ms : 1ms, longest),
                           [this] { look(); });
   } else if (is_ready && port_matters()) {  // A better port may open yet, and this one may close.

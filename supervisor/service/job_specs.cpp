@@ -92,7 +92,7 @@ std::string JobSpecs::write_changes(const std::string& folder, std::string_view 
 std::string JobSpecs::file_name_for(std::string_view job) const {
   const ServiceSettings& settings = surroundings_.settings;
   return fmt::format("{}{:016x}.{}.changed", RuntimeFolder::prefix_for(settings.trees.project_root),
-                     hash_text(settings.name.empty() ? settings.child.command.text() : settings.name), job);
+                     hash_text(settings.identity()), job);
 }
 
 }  // namespace reloader

@@ -58,7 +58,9 @@ class Service : Immovable {
   bool has_been_ready() const { return reporter_.has_been_ready(); }
   const Generation* child() const { return child_.get(); }
   Generation* child() { return child_.get(); }
-  bool has_own_terminal() const { return specs_.has_own_terminal(); }
+  bool has_own_terminal() const {
+    return child_ && child_->pid() ? child_->job().has_own_terminal() : specs_.has_own_terminal();
+  }
   /// A task that others come after, such as a migration.
   bool is_prerequisite() const { return has_dependents_ && settings_.child.is_task(); }
 

@@ -30,6 +30,7 @@ Outlook outlook_of(const lifecycle::State& state, const Circumstances& circumsta
   if (state.paused && (state.child == Child::ready || state.task_has_passed) && !state.has_work())
     return Outlook::outdated;
   if (state.is_queued && state.child == Child::ready) return Outlook::outdated;
+  if (state.is_queued && circumstances.is_late) return Outlook::failed;
   if (state.has_work() || state.is_building()) return Outlook::pending;
   if (state.build == Build::failed) return Outlook::failed;
   if (state.child == Child::ready || state.task_has_passed)

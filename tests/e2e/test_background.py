@@ -114,3 +114,11 @@ def test_a_daemon_of_the_build_can_write_after_reloader_has_gone(project: Projec
     run.stop()
     project.write("../go")
     eventually((project.outside / "wrote").exists, "the daemon to write")
+
+
+def test_logs_loses_nothing_to_a_slow_reader(project: Project) -> None:
+    tables = "".join(f"[service.s{number}]\n" for number in range(3))
+    project.write("reloader.toml", f'command = "seq 40000; sleep 600"\n{tables}')
+    run = project.run()
+    eventually(lambda: sum(line.endswith("| 40000") for line in run.lines.items) == 3, "all output")
+    assert project.sh(f"{RELOADER} logs | (sleep 5.5; grep -c '| 40000')") == "3\n"

@@ -402,3 +402,30 @@ def test_with_more_clients_than_descriptors_status_answers_and_all_are_served(do
     for client in clients:
         with client:
             assert client.recv(100).startswith(b"HTTP/1.1 200 ")
+
+
+def test_a_large_upload_through_a_tunnel_never_stalls(project: Project) -> None:
+    size = 30 << 20
+    project.write(
+        "app.py",
+        f"""
+        import socketserver
+
+        class Tunnel(socketserver.StreamRequestHandler):
+            def handle(self):
+                while self.rfile.readline().strip():
+                    pass
+                self.wfile.write(b"HTTP/1.1 101 OK\\r\\nConnection: upgrade\\r\\nUpgrade: x\\r\\n\\r\\n")
+                while self.rfile.read({size}):
+                    self.wfile.write(b"!")
+
+        socketserver.TCPServer(("127.0.0.1", 0), Tunnel).serve_forever()
+        """,
+    )
+    door = open_door(project, "--", PYTHON, "app.py")
+    with socket.create_connection(("127.0.0.1", door.port), DEADLINE) as client:
+        client.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\nConnection: upgrade\r\nUpgrade: x\r\n\r\n")
+        assert client.recv(1000).startswith(b"HTTP/1.1 101")
+        for _ in range(30):
+            client.sendall(bytes(size))
+            assert client.recv(1) == b"!"

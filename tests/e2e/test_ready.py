@@ -192,3 +192,14 @@ def test_a_crash_inside_such_a_child_is_not_answered_with_advice_that_hides_it(p
     project.write("app.js", "throw Error('broken')")
     late = project.run("--ready-timeout", "1s", "--", "node", "--watch", "app.js").event("not_ready")
     assert "it may have crashed unseen, since node has a reloader of its own" in late["message"]
+
+
+def test_text_in_colour_is_text(project: Project) -> None:
+    run = project.run("--ready", "log:ready on", "--", "sh", "-c", r"printf '\33[32mready\33[m on 80\n'; sleep 600")
+    run.event("ready")
+
+
+def test_wait_ends_at_the_ready_timeout_though_a_change_is_queued(project: Project) -> None:
+    project.run_child("--on-busy", "queue", "--ready-timeout", "200ms")
+    project.write("app.txt", "two")
+    assert project.reloader("wait").returncode == 1

@@ -323,3 +323,27 @@ def test_a_long_chain_restarts_in_order(project: Project) -> None:
     project.write("app.txt")
     run.event("ready", service=names[-1])
     assert (services_in(run, "started"), services_in(run, "stopped")) == (names * 2, names[::-1])
+
+
+def test_wait_fails_for_a_service_that_was_stopped_before_it_started(project: Project) -> None:
+    project.write("reloader.toml", f'command = ["{CHILD}"]\n[service.a]\n[service.b]\nbuild = "sleep 600"')
+    project.run().event("build_started")
+    project.reloader("stop", "b")
+    done = project.reloader("wait", "b")
+    assert done.returncode == 1 and "told to stop" in done.stderr
+
+
+def test_a_port_on_the_command_line_is_for_the_named_service_alone(project: Project) -> None:
+    project.write("reloader.toml", f'command = ["{SERVER}"]\n[service.db]\n[service.api]\nafter = "db"')
+    run = project.run("api", "--proxy", str(free_port()))
+    run.event("ready", service="api")
+    assert [notice["service"] for notice in run.notices("proxy on")] == ["api"]
+
+
+def test_a_files_only_command_is_not_run_twice_after_an_edit(project: Project) -> None:
+    project.write("reloader.toml", 'command = "sleep 601"')
+    run = project.run()
+    run.event("started")
+    project.write("reloader.toml", 'command = "sleep 602"')
+    run.event("started")
+    assert project.reloader("run").returncode == 3

@@ -233,3 +233,14 @@ def test_pdb_works_in_a_warm_child(project: Project, terminal: Terminal) -> None
     terminal.expect(r"warm(.|\n)*\(Pdb\) ")
     terminal.type("p x * 7\n")
     terminal.expect(r"42\s+\(Pdb\) ")
+
+
+def test_a_standby_of_the_old_command_never_serves_an_edit_of_it(project: Project) -> None:
+    project.write("app.py", "import sys; open('../ran', 'a').write(sys.argv[1])")
+    config = f'warm = true\nready = "exit"\ncommand = ["{PYTHON}", "app.py", "WORD"]'
+    project.write("reloader.toml", config.replace("WORD", "old,"))
+    project.run()
+    await_standby(project, 2)
+    project.write("reloader.toml", config.replace("WORD", "new,"))
+    assert project.reloader("wait").returncode == 0
+    assert (project.outside / "ran").read_text() == "old,new,"

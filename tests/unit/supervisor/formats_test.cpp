@@ -53,8 +53,8 @@ TEST_CASE("the shell is told to exec only where that keeps the meaning") {
   CHECK(script("A=1 ./server 'a;b' > log 2>&1 # c", false) == "A=1 exec ./server 'a;b' > log 2>&1 # c");
   CHECK(script("cd x && server;\n", true) == "cd x && exec server;\n");
   CHECK(script("cd x && server", false) == "cd x && server");
-  for (const char* text :
-       {"a | b", "a &", "exec a", "exit 3", "while a; do b; done", "(a)", "a <<E\nb\nE", "$A b", "> x a"}) {
+  for (const char* text : {"a | b", "a &", "exec a", "exit 3", "while a; do b; done", "(a)", "a <<E\nb\nE",
+                           "$A b", "> x a", "trap a EXIT; b", "a() { b; }; a"}) {
     CHECK(script(text, true) == text);
   }
 }
