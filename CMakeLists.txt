@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-# The time goes to system calls, so -O3 buys nothing but resident code.
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of the Release build")
+# The time goes to system calls, so most code is better small: it compiles sooner, and all of it stays resident.
+set(CMAKE_CXX_FLAGS_RELEASE "-Os -DNDEBUG" CACHE STRING "Flags of the Release build")
 project(reloader VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "Runs a server and restarts it when its files change")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -58,6 +58,7 @@ endfunction()
 
 if(RELOADER_ONE_FILE)
   set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)  # Less code, all of which is resident.
 endif()
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(CLI11 2.1 REQUIRED)

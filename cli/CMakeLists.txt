@@ -9,8 +9,6 @@ if(RELOADER_ONE_FILE)
 else()
   target_link_libraries(reloader_cli PRIVATE spdlog::spdlog tomlplusplus::tomlplusplus)
 endif()
-# None of it is hot, and the parsers' code stays resident.
-target_compile_options(reloader_cli PRIVATE $<$<CONFIG:Release>:-Os>)
 target_compile_definitions(reloader_cli PRIVATE "RELOADER_VERSION=\"${PROJECT_VERSION}\"")
 compile_in_groups(reloader_cli arguments)
 

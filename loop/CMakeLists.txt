@@ -25,3 +25,4 @@ if(RELOADER_LIBKQUEUE OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 target_compile_definitions(reloader_loop PUBLIC "RELOADER_BACKENDS=\"${backends}select\"")
 compile_in_groups(reloader_loop)
+target_compile_options(reloader_loop PRIVATE $<$<CONFIG:Release>:-O2>)  # The watcher spends its time on paths.

@@ -3,7 +3,7 @@ list(FILTER sources EXCLUDE REGEX "/shim/")
 add_library(reloader_supervisor STATIC ${sources})
 target_link_libraries(reloader_supervisor
   PUBLIC reloader_watcher
-  PRIVATE Boost::headers nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_compile_definitions(reloader_supervisor PRIVATE "RELOADER_SHIM_FOLDER=\"../${RELOADER_PRIVATE_LIBDIR}\"")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS proxy/live.js)
 file(READ proxy/live.js script)

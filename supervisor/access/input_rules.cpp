@@ -55,8 +55,8 @@ Relevance relevance_of(const Lookup& lookup, const Places& places) {
       lies_in_cache_or_history(telling_part(path, places)) || is_build_state(path) ||
       looks_like_runtime_output(path))
     return Relevance::none;
-  const bool is_program =
-      lookup.kind == Kind::started || is_code_to(path, lookup.by_javascript || lookup.by_build);
+  const bool is_program = lookup.kind == Kind::started || lookup.is_import ||
+                          is_code_to(path, lookup.by_javascript || lookup.by_build);
   if (!is_program && (lookup.was_written || is_private_to_a_tool(path, places))) return Relevance::none;
   if (lookup.was_written && parent_of(path) == places.temporary) return Relevance::none;
   const bool is_traced = places.has_no_tree && is_within(path, places.project_root);

@@ -15,6 +15,7 @@ struct Lookup {
   bool by_javascript = false;  ///< To any other program, a script for the browser is data.
   bool at_start = false;       ///< The child is not ready yet, and is at most ten seconds old.
   bool was_written = false;    ///< By this service's child or build.
+  bool is_import = false;
 };
 
 /// Where a service lives.

@@ -48,9 +48,10 @@ void Inputs::note(const Access& access, const Circumstances& circumstances) {
     prose_and_folders_.insert(real_path_or_same(path));
 
   const bool by_build = circumstances.job == JobKind::build;
-  const Relevance relevance = relevance_of({access.kind, path, by_build, access.from_javascript,
-                                            circumstances.at_start, circumstances.was_written},
-                                           places_);
+  const Relevance relevance =
+      relevance_of({access.kind, path, by_build, access.from_javascript, circumstances.at_start,
+                    circumstances.was_written, access.is_import},
+                   places_);
   if (relevance == Relevance::none || path == settings_.trees.config_file || is_ignored(path)) return;
   Run& run = runs_.at(index(circumstances.job));
   const bool is_listing = access.kind == Kind::listed;

@@ -100,7 +100,8 @@ void Tracer::handle(const shim::Report& report, std::string_view path) {
                 report.from_javascript != 0,
                 std::string(path),
                 to_info(report.file),
-                report.from_new_worker != 0};
+                report.from_new_worker != 0,
+                report.is_import != 0};
   const bool is_as_named =
       report.kind == Kind::will_exec || report.kind == Kind::exec_failed || report.kind == Kind::spawned;
   if (!is_as_named) {

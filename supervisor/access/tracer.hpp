@@ -22,6 +22,7 @@ struct Access {
   std::string path;  ///< Of a write, real; of a program that is about to run, as it was named.
   FileInfo file;
   bool from_new_worker = false;
+  bool is_import = false;
 };
 
 /// Hears from the shim what all children and builds do with files. Their reports wait in shared memory, and

@@ -125,8 +125,7 @@ std::optional<Explanation> ChangeFeed::explain(const std::string& path) const {
     return Explanation{true, "--trace has fallen back to the whole project"};
   if (!is_unread_prose(edit) || settings_.is_narrowed() || rules_.facts_of(edit).rule != nullptr)
     return std::nullopt;
-  return Explanation{false,
-                     "it is prose that neither the child nor its build has opened; only touch restarts"};
+  return Explanation{false, "it is prose that neither the child nor its build has opened"};
 }
 
 bool ChangeFeed::is_unread_prose(const Change& change) const {

@@ -88,8 +88,12 @@ void Job::release() {
   join_terminal();
   if (const auto size = own_window_size()) resize(*size);
   for (Capture& capture : captures_) capture.hold(false);
+  handle_next_turn(*std::exchange(kept_back_, std::nullopt));
+}
+
+void Job::handle_next_turn(std::vector<keeper::Report> reports) {
   channel_->wait_for({});
-  ending_.call_later(0s, [this, reports = *std::exchange(kept_back_, std::nullopt)] {
+  ending_.call_later(0s, [this, reports = std::move(reports)] {
     channel_->wait_for(kRead);
     for (const keeper::Report& report : reports) handle(report);
   });
@@ -194,7 +198,10 @@ void Job::handle(const keeper::Report& report) {
   using Kind = keeper::Report::Kind;
   switch (report.kind) {
     case Kind::launched: return on_launched(report.launch);
-    case Kind::exited: return on_exited(ExitStatus::from_wait_status(report.value));
+    case Kind::exited:
+      // The stop that a Ctrl-C leads to comes first, so that this is no crash.
+      if (host_.terminal.pass_on_interrupt(keeper_)) return handle_next_turn({report});
+      return on_exited(ExitStatus::from_wait_status(report.value));
     case Kind::signalled:
       // One that is being stopped is not worth suspending ourselves for.
       if (stopping_ && (report.value == SIGTTIN || report.value == SIGTTOU) &&

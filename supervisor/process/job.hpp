@@ -96,6 +96,7 @@ class Job : Immovable {
   void receive();
   void keep_back(const std::optional<keeper::Report>& report);
   void handle(const keeper::Report& report);
+  void handle_next_turn(std::vector<keeper::Report> reports);
   void on_launched(const LaunchResult& result);
   void on_exited(ExitStatus status);
   void on_keeper_lost();

@@ -5,10 +5,11 @@ function(add_shim name)
   set(target reloader_${name})
   add_library(${target} MODULE ${ARGN})
   set_target_properties(${target} PROPERTIES
-    OUTPUT_NAME reloader-${name} LIBRARY_OUTPUT_DIRECTORY ${shim_folder} CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+    OUTPUT_NAME reloader-${name} LIBRARY_OUTPUT_DIRECTORY ${shim_folder} CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+    INTERPROCEDURAL_OPTIMIZATION OFF)
   target_compile_options(${target} PRIVATE -O2 -fno-exceptions -fno-rtti -fno-stack-protector -U_FORTIFY_SOURCE -U_GLIBCXX_ASSERTIONS
     $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-mno-outline-atomics>)
-  target_link_options(${target} PRIVATE -nostdlib)
+  target_link_options(${target} PRIVATE -nostdlib $<$<BOOL:${RELOADER_ONE_FILE}>:-s>)
   compile_in_groups(${target})
   if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     add_custom_command(TARGET ${target} POST_BUILD VERBATIM

@@ -52,10 +52,11 @@ int make_temporary(const char* path, Call call) {
 }
 
 template <typename Call>
-auto look_up(At where, Call call) {
+auto look_up(At where, long flags, Call call) {
   before_lookup(where);
   const auto result = call();
   report_lookup(where, result == 0);
+  if (result == 0 && (flags & AT_SYMLINK_NOFOLLOW) != 0) report_if_import(where);
   return result;
 }
 
@@ -99,8 +100,8 @@ long by_number(long number, const std::array<long, 6>& words, Call call) {
               reinterpret_cast<const char*>(words[index + 1])};  // NOLINT(performance-no-int-to-ptr)
   };
   switch (number) {
-    case SYS_statx:
-    case SYS_newfstatat: return look_up(at(0), call);
+    case SYS_statx: return look_up(at(0), words[2], call);
+    case SYS_newfstatat: return look_up(at(0), words[3], call);
     case SYS_openat: return open_file(at(0), static_cast<int>(words[2]), call);
     case SYS_renameat2: return move_name(at(0), at(2), call);
     default: return call();
@@ -111,7 +112,7 @@ long by_number(long number, const std::array<long, 6>& words, Call call) {
 
 // clang-format off
 #define CALL(...) [&] { return real(__VA_ARGS__); }
-#define LOOK_UP(at, ...) look_up({at, path}, [&] { return __VA_ARGS__; })
+#define LOOK_UP(at, flags, ...) look_up({at, path}, flags, [&] { return __VA_ARGS__; })
 
 #define TAKE_MODE \
   va_list arguments; \
@@ -139,23 +140,23 @@ long by_number(long number, const std::array<long, 6>& words, Call call) {
   WRAP(int, mkostemps##bits, (char* path, int suffix, int flags), return make_temporary(path, CALL(path, suffix, flags))) \
   WRAP(int, truncate##bits, (const char* path, off_t size), return change_name({kHere, path}, CALL(path, size))) \
   WRAP_EVEN_IF_UNKNOWN(int, stat##bits, (const char* path, void* out), \
-       return LOOK_UP(kHere, real != nullptr ? real(path, out) : stat_in_kernel({kHere, path}, out, 0))) \
+       return LOOK_UP(kHere, 0, real != nullptr ? real(path, out) : stat_in_kernel({kHere, path}, out, 0))) \
   WRAP_EVEN_IF_UNKNOWN(int, lstat##bits, (const char* path, void* out), \
-       return LOOK_UP(kHere, real != nullptr ? real(path, out) : stat_in_kernel({kHere, path}, out, AT_SYMLINK_NOFOLLOW))) \
+       return LOOK_UP(kHere, AT_SYMLINK_NOFOLLOW, real != nullptr ? real(path, out) : stat_in_kernel({kHere, path}, out, AT_SYMLINK_NOFOLLOW))) \
   WRAP_EVEN_IF_UNKNOWN(int, fstatat##bits, (int at, const char* path, void* out, int flags), \
-       return LOOK_UP(at, real != nullptr ? real(at, path, out, flags) : stat_in_kernel({at, path}, out, flags))) \
-  WRAP(int, __xstat##bits, (int form, const char* path, void* out), return LOOK_UP(kHere, real(form, path, out))) \
-  WRAP(int, __lxstat##bits, (int form, const char* path, void* out), return LOOK_UP(kHere, real(form, path, out))) \
+       return LOOK_UP(at, flags, real != nullptr ? real(at, path, out, flags) : stat_in_kernel({at, path}, out, flags))) \
+  WRAP(int, __xstat##bits, (int form, const char* path, void* out), return LOOK_UP(kHere, 0, real(form, path, out))) \
+  WRAP(int, __lxstat##bits, (int form, const char* path, void* out), return LOOK_UP(kHere, AT_SYMLINK_NOFOLLOW, real(form, path, out))) \
   WRAP(int, __fxstatat##bits, (int form, int at, const char* path, void* out, int flags), \
-       return LOOK_UP(at, real(form, at, path, out, flags)))
+       return LOOK_UP(at, flags, real(form, at, path, out, flags)))
 
 WRAP_FOR_OFFSETS()
 WRAP_FOR_OFFSETS(64)
 
 WRAP(int, statx, (int at, const char* path, int flags, unsigned mask, void* out),
-     return LOOK_UP(at, real(at, path, flags, mask, out)))
-WRAP(int, access, (const char* path, int mode), return LOOK_UP(kHere, real(path, mode)))
-WRAP(int, faccessat, (int at, const char* path, int mode, int flags), return LOOK_UP(at, real(at, path, mode, flags)))
+     return LOOK_UP(at, flags, real(at, path, flags, mask, out)))
+WRAP(int, access, (const char* path, int mode), return LOOK_UP(kHere, 0, real(path, mode)))
+WRAP(int, faccessat, (int at, const char* path, int mode, int flags), return LOOK_UP(at, flags, real(at, path, mode, flags)))
 WRAP(DIR*, opendir, (const char* path), return open_file({kHere, path}, O_RDONLY, CALL(path)))
 
 WRAP(int, rename, (const char* from, const char* to), return move_name({kHere, from}, {kHere, to}, CALL(from, to)))

@@ -45,6 +45,7 @@ struct Report {
   std::uint16_t path_length;
   Kind kind;
   std::uint8_t from_javascript;
+  std::uint8_t is_import;        ///< A module is being resolved.
   std::uint8_t from_new_worker;  ///< From a fork that has not accepted a connection yet.
 };
 

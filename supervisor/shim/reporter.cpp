@@ -73,13 +73,15 @@ FileState state_of(At where, int fd, int flags) {
           static_cast<std::uint64_t>(status.st_size), status.st_mode};
 }
 
-void send(Kind kind, std::string_view path, const FileState& file = {}, pid_t pid = 0) {
+void send(Kind kind, std::string_view path, const FileState& file = {}, pid_t pid = 0,
+          bool is_import = false) {
   if (path.size() > kLongestPath) return;
   Report report = sender;
   report.file = file;
   report.pid = pid != 0 ? pid : static_cast<pid_t>(system_call(SYS_getpid));
   report.path_length = static_cast<std::uint16_t>(path.size());
   report.kind = kind;
+  report.is_import = is_import ? 1 : 0;
   report.from_new_worker = report.pid != started_as && !has_accepted ? 1 : 0;
   const std::uint64_t size = size_of_entry(path.size());
   std::uint64_t position = ring->head;
@@ -158,6 +160,15 @@ void report_lookup(At where, bool succeeded, int fd) {
   if (S_ISREG(file.mode)) send(fd >= 0 ? Kind::read : Kind::looked_at, full.text(), file);
   if (S_ISDIR(file.mode) && fd >= 0) send(Kind::listed, full.text(), file);
   if (S_ISDIR(file.mode) && fd < 0 && is_standby()) send(Kind::looked_at, full.text(), file);
+}
+
+/// JSON is both code and data to Node. But it follows the links to a module itself, on its main thread.
+void report_if_import(At where) {
+  if (sender.from_javascript == 0) return;
+  const FullPath full(where);
+  if (full.is_of_interest() && full.text().ends_with(".json") &&
+      system_call(SYS_gettid) == system_call(SYS_getpid) && is_first_time(full.text(), 3))
+    send(Kind::looked_at, full.text(), state_of(where, -1, 0), 0, true);
 }
 
 void report_write(Kind kind, At where, int fd) {

@@ -16,6 +16,8 @@ void start_up();
 /// Reports the outcome of a call that opens or stats without writing. `fd` is what it has opened, if
 /// anything.
 void report_lookup(At where, bool succeeded, int fd = -1);
+/// For a call that has found something without following a link at its end.
+void report_if_import(At where);
 /// Reports what is there now, by `fd` if that is given.
 void report_write(Kind kind, At where, int fd = -1);
 /// This process, and what it forks from now on, is serving.

@@ -17,6 +17,7 @@ Fd open_tty() {
 
 /// A child that waits for input with poll(2) asks for it as soon as there is any.
 constexpr Duration kChildsFirstRefusal = 100ms;
+constexpr Duration kTimeToPrompt = 500ms;
 
 }  // namespace
 
@@ -52,7 +53,13 @@ bool Terminal::hand_to(pid_t group) {
 }
 
 void Terminal::on_group_signal(pid_t group, int signal) {
-  if (signal == SIGINT || signal == SIGHUP) {
+  if (signal == SIGINT && holder_ == group && !interrupt_.is_pending()) {
+    // A debugger drops the line and prompts again, with its line editor in charge.
+    interrupt_.call_later(kTimeToPrompt, [this] {
+      if (holder_ == 0 || (modes_of(tty_.get()).c_lflag & ICANON) != 0) on_interrupt(SIGINT);
+    });
+  } else if (signal == SIGINT || signal == SIGHUP) {
+    interrupt_.cancel();
     on_interrupt(signal);
   } else if (signal == SIGWINCH) {
     on_own_signal(signal);
@@ -63,6 +70,12 @@ void Terminal::on_group_signal(pid_t group, int signal) {
   } else {
     suffer_signal(signal);  // As the bare command would, so that the shell says "Stopped".
   }
+}
+
+bool Terminal::pass_on_interrupt(pid_t group) {
+  const bool is_waiting = group == holder_ && interrupt_.is_pending();
+  if (is_waiting) on_group_signal(group, SIGINT);
+  return is_waiting;
 }
 
 void Terminal::mirror_modes(pid_t group, const termios& modes, std::function<void(std::string_view)> type) {

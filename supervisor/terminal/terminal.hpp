@@ -19,7 +19,8 @@ class Terminal : Immovable {
  public:
   explicit Terminal(IOLoop& loop);
 
-  /// Receives a SIGINT or SIGHUP that went to a group while it had the terminal.
+  /// Receives a SIGINT or SIGHUP that went to a group while it had the terminal, but not a Ctrl-C at a
+  /// prompt.
   std::function<void(int)> on_interrupt = [](int) {};
 
   void add_group(pid_t group, Callback on_resize);
@@ -28,7 +29,8 @@ class Terminal : Immovable {
   /// Does nothing while we are in the background.
   bool hand_to(pid_t group);
   void on_group_signal(pid_t group, int signal);
-
+  /// The group's command has ended. If a Ctrl-C was waiting to see that, it goes to on_interrupt now.
+  bool pass_on_interrupt(pid_t group);
   /// A child that has no more than a pseudo-terminal for its output has set these modes on that. Some
   /// programs, such as less, then also read their keys from it: `type` gets those that nobody asks for.
   void mirror_modes(pid_t group, const termios& modes, std::function<void(std::string_view)> type);
@@ -60,6 +62,7 @@ class Terminal : Immovable {
   bool has_passed_keys_ = false;
   std::optional<WatchedFd> input_;
   Timer input_pause_{loop_};
+  Timer interrupt_{loop_};
   SignalHandler signals_;
 };
 

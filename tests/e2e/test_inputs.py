@@ -379,3 +379,25 @@ def test_esbuild_is_said_to_be_unseen_and_its_bundle_builds_nothing(project: Pro
     project.write("words.js", "module.exports = 'two'")
     assert answer_after_wait(project) == "two"
     assert len(run.all("build_started")) == 2
+
+
+def test_ignored_json_counts_if_it_is_required_while_serving_but_not_if_it_is_read(project: Project) -> None:
+    project.write(".gitignore", "*.json\n")
+    for name in ("code.json", "data.json"):
+        project.write(name, '"one"')
+    project.write(
+        "app.js",
+        """
+        const fs = require("fs");
+        require("http").createServer((request, response) => {
+          if (fs.statSync("data.json").size) fs.readFileSync("data.json");
+          response.end(require("./code.json"));
+        }).listen(0, "127.0.0.1");
+        """,
+    )
+    run = project.run("--", "node", "app.js")
+    assert get(run.port()) == "one"
+    for name in ("data.json", "code.json"):
+        project.write(name, '"two"')
+    assert get(run.port()) == "two"
+    assert [event["paths"] for event in run.all("changed")] == [["code.json"]]

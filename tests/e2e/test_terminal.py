@@ -1,4 +1,5 @@
 """The child and the shell share a real terminal."""
+import time
 
 import pytest
 from harness.project import Project
@@ -47,6 +48,19 @@ def test_gdb_works(terminal: Terminal) -> None:
     terminal.expect(r"received signal SIGINT(.|\n)*\(gdb\) ")
     terminal.type("print 6 * 7\n")
     terminal.expect(r"\$1 = 42")
+
+
+@pytest.mark.parametrize("command, prompt", [("gdb -q -nx", r"\(gdb\) "), (f"{PYTHON} -c 'breakpoint()'", r"\(Pdb\) ")])
+def test_ctrl_c_at_a_prompt_only_drops_the_line(terminal: Terminal, command: str, prompt: str) -> None:
+    terminal.type(f"$R run -- {command}\n")
+    terminal.expect(prompt)
+    terminal.type("nonsense")
+    terminal.expect("nonsense")
+    terminal.type(CTRL_C)
+    terminal.expect(prompt)
+    time.sleep(0.7)
+    terminal.type("p 6 * 7\n")
+    terminal.expect("42(.|\n)*" + prompt)
 
 
 def test_a_passphrase_is_not_echoed_and_a_restart_brings_echo_back(project: Project, terminal: Terminal) -> None:

@@ -84,6 +84,7 @@ FileEntry FileTable::with_name(FileEntry entry, std::string_view name) {
 
 /// From the back, with one search for each new entry where std::merge would compare every name.
 void FileTable::merge_new_entries() {
+  if (merged_ == entries_.size()) return;  // Any write would copy a page that the keeper shares.
   auto unmoved_end = entries_.begin() + merged_;
   auto filled = entries_.end();
   for (std::vector<FileEntry> added(unmoved_end, filled); !added.empty(); added.pop_back()) {

@@ -54,14 +54,15 @@ class FileTable {
   void shrink_to_fit();
 
  private:
-  using Place = std::pmr::vector<FileEntry>::iterator;
+  using Entries = std::vector<FileEntry, Unforked<FileEntry>>;
+  using Place = Entries::iterator;
 
   Place lower_bound(Place first, Place last, std::string_view name) const;
   FileEntry* find_even_erased(std::string_view name);
   FileEntry with_name(FileEntry entry, std::string_view name);
   void merge_new_entries();
 
-  std::pmr::vector<FileEntry> entries_{unforked_memory()};
+  Entries entries_;
   std::vector<char> names_;
   std::uint32_t merged_ = 0;  ///< Where the run of new entries begins.
   std::uint32_t erased_ = 0;

@@ -12,7 +12,7 @@ std::string View::path_of(std::string_view real) const {
 
 void Folder::set_views(std::vector<View> views, const Folder* parent) {
   const bool is_like_parent = parent != nullptr && std::ranges::equal(views, parent->views());
-  views_ = is_like_parent ? parent->views_ : std::make_shared<const std::vector<View>>(std::move(views));
+  views_ = is_like_parent ? parent->views_ : new Views(std::move(views));
 }
 
 bool Folder::shows_to(const Audience& audience, std::string_view name, bool is_folder) const {

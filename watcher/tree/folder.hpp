@@ -1,5 +1,8 @@
 #pragma once
 
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+#include <boost/smart_ptr/intrusive_ref_counter.hpp>
+
 #include <memory>
 #include <span>
 #include <string>
@@ -42,7 +45,7 @@ class Folder {
   explicit Folder(std::string_view real) : path(real) {}
 
   /// At most one for each audience.
-  std::span<const View> views() const { return views_ ? std::span(*views_) : std::span<const View>(); }
+  std::span<const View> views() const { return views_ ? std::span(views_->list) : std::span<const View>(); }
   /// Nearly every folder is seen as its parent is, and then shares the parent's list.
   void set_views(std::vector<View> views, const Folder* parent);
 
@@ -62,12 +65,17 @@ class Folder {
   Stamp stamp;  ///< Of the folder itself when it was listed; zero if that proves nothing.
   WallTime listed_at;
   int watch = -1;
-  std::uint32_t pins = 0;  ///< How many watched paths lead through it.
-  Watching watching = Watching::missing;
-  bool queued = false;
+  std::uint32_t pins : 29 = 0;  ///< How many watched paths lead through it.
+  Watching watching : 2 = Watching::missing;
+  bool queued : 1 = false;
 
  private:
-  std::shared_ptr<const std::vector<View>> views_;
+  struct Views : boost::intrusive_ref_counter<Views, boost::thread_unsafe_counter> {
+    explicit Views(std::vector<View> views) : list(std::move(views)) {}
+    std::vector<View> list;
+  };
+
+  boost::intrusive_ptr<const Views> views_;  ///< Half the size of a shared_ptr.
 };
 
 }  // namespace reloader

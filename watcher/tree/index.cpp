@@ -101,9 +101,7 @@ void Index::drain_events(const std::function<void(Folder*, const FolderEvent&)>&
   inotify_->drain([&](const FolderEvent& event) {
     if (event.what == FolderEvent::What::overflow) return on_event(nullptr, event);
     std::vector<std::string> paths;  // Handling the event may add or erase folders.
-    const auto [first, last] = by_watch_.equal_range(event.watch);
-    std::transform(first, last, std::back_inserter(paths),
-                   [](const auto& item) { return item.second->path; });
+    for (const Folder* folder : by_watch_.find(event.watch)) paths.push_back(folder->path);
     for (const std::string& path : paths) {
       if (Folder* folder = find(path)) on_event(folder, event);
     }
@@ -111,7 +109,8 @@ void Index::drain_events(const std::function<void(Folder*, const FolderEvent&)>&
 }
 
 void Index::enqueue(Folder& folder) {
-  if (!std::exchange(folder.queued, true)) queue_.push_back(&folder);
+  if (!folder.queued) queue_.push_back(&folder);
+  folder.queued = true;
 }
 
 Folder* Index::dequeue() {
@@ -129,11 +128,10 @@ void Index::set_watch(Folder& folder, int watch, Folder::Watching watching) {
 
   const int old = std::exchange(folder.watch, watch);
   if (old == watch) return;
-  if (watch >= 0) by_watch_.emplace(watch, &folder);
+  if (watch >= 0) by_watch_.add(watch, folder);
   if (old < 0) return;
-  const auto [first, last] = by_watch_.equal_range(old);
-  by_watch_.erase(std::find_if(first, last, [&](const auto& item) { return item.second == &folder; }));
-  if (!by_watch_.contains(old)) inotify_->remove(old);
+  by_watch_.remove(old, folder);
+  if (by_watch_.find(old).empty()) inotify_->remove(old);
 }
 
 void Index::mention_once(const std::string& topic, const std::string& text) {

@@ -4,11 +4,11 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "watcher/fs/inotify.hpp"
 #include "watcher/tree/folder.hpp"
+#include "watcher/tree/watch_table.hpp"
 
 namespace reloader {
 
@@ -69,8 +69,7 @@ class Index {
   std::optional<Inotify> inotify_;
   bool use_events_ = false;
   Folders folders_;
-  /// A folder that was renamed is under two paths for a moment.
-  std::unordered_multimap<int, Folder*> by_watch_;
+  WatchTable by_watch_;
   std::deque<Folder*> queue_;
   std::size_t polled_count_ = 0;
   std::set<std::string> mentioned_;
