@@ -12,6 +12,7 @@ constexpr std::uint32_t kLargestHashedAtLeisure = 256 * 1024;
 /// Polling may take a tenth of a core, and the scan of folders with events under a thousandth.
 constexpr int kPollShare = 10;
 constexpr int kWithEventsShare = 1500;
+constexpr Duration kBusy = 1s;
 
 }  // namespace
 
@@ -92,7 +93,7 @@ bool PollScan::visit(Lap& lap, Folder& folder, TimePoint deadline) {
 
 bool PollScan::visit_files(Lap& lap, Folder& folder, TimePoint deadline) {
   const Fd opened(::open(folder.path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW));
-  if (lap.name.empty()) check_folder(folder, opened);
+  if (lap.name.empty()) check_folder(lap, folder, opened);
   if (!opened) return true;
   const bool is_baseline = baseline_ && &lap == &*baseline_;
   std::size_t visited = 0;
@@ -114,12 +115,15 @@ bool PollScan::visit_files(Lap& lap, Folder& folder, TimePoint deadline) {
   return true;
 }
 
-void PollScan::check_folder(Folder& folder, const Fd& opened) {
+void PollScan::check_folder(const Lap& lap, Folder& folder, const Fd& opened) {
   // A folder's own time moves when a name comes or goes, except on some foreign file systems.
   const FileInfo info = opened ? inspect_at(opened.get(), "") : FileInfo();
   const std::vector<WatchedPath*> holders = paths_.holders_of(folder);
-  const bool names_may_differ =
-      (!folder.views().empty() || !holders.empty()) && (info.stamp != folder.stamp || folder.is_foreign());
+  // Events keep up with a busy folder, and listing a large one again and again would stall the loop.
+  const bool can_wait =
+      lap.scope == Scope::with_events && std::chrono::abs(WallClock::now() - info.changed) < kBusy;
+  const bool names_may_differ = !can_wait && (!folder.views().empty() || !holders.empty()) &&
+                                (info.stamp != folder.stamp || folder.is_foreign());
   if (names_may_differ || (info.kind == FileKind::missing) != folder.is_missing()) index_.enqueue(folder);
   for (WatchedPath* holder : holders) holder->follow_if_in_doubt();
 }

@@ -51,7 +51,7 @@ class PollScan {
   bool advance(Lap& lap, TimePoint deadline);
   bool visit_files(Lap& lap, Folder& folder, TimePoint deadline);
   bool visit(Lap& lap, Folder& folder, TimePoint deadline);
-  void check_folder(Folder& folder, const Fd& opened);
+  void check_folder(const Lap& lap, Folder& folder, const Fd& opened);
   void check_file(Folder& folder, FileEntry& entry, const FileInfo& info);
   void rotate(Rotation& rotation, TimePoint deadline);
   void rank_for_hashing(WallTime modified);
