@@ -11,7 +11,7 @@ set(RELOADER_SANITIZE "" CACHE STRING "Sanitizers for all but the shim, such as 
 option(RELOADER_ONE_FILE "Make one static executable that holds the shim" OFF)
 set(RELOADER_LIBKQUEUE "" CACHE PATH "Where libkqueue is installed, to try the kqueue back end on Linux")
 
-set(CMAKE_CXX_FLAGS_SANITIZE "-O0 -g1")  # A build type that compiles quickly and still names lines.
+set(CMAKE_CXX_FLAGS_SANITIZE "-Og -g1")  # A build type that compiles quickly and still names lines.
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

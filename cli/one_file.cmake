@@ -9,7 +9,7 @@ endif()
 foreach(file IN LISTS files)
   string(MAKE_C_IDENTIFIER ${file} name)
   string(APPEND contents "extern \"C\" const char ${name}[], ${name}_end[];\n"
-    "asm(R\"(.pushsection .rodata\n${name}: .incbin \"${shim_folder}/${file}\"\n${name}_end: .popsection)\");\n")
+    "asm(R\"(.pushsection .rodata\n.global ${name}, ${name}_end\n${name}: .incbin \"${shim_folder}/${file}\"\n${name}_end: .popsection)\");\n")
   string(APPEND entries "{\"${file}\", {${name}, ${name}_end}},\n")
 endforeach()
 foreach(link IN LISTS links)
@@ -23,7 +23,7 @@ file(CONFIGURE OUTPUT packed_shim.cpp @ONLY CONTENT [[#include "supervisor/acces
 std::vector<reloader::PackedFile> reloader::packed_shim() { return {@entries@}; }
 ]])
 set(packed ${CMAKE_CURRENT_BINARY_DIR}/packed_shim.cpp)
-set_source_files_properties(${packed} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+set_source_files_properties(${packed} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -fno-lto
   OBJECT_DEPENDS "${shim_folder}/libreloader-trace.so;${shim_folder}/libreloader-standby.so")
 target_sources(reloader PRIVATE ${packed})
 target_link_options(reloader PRIVATE -static -s)

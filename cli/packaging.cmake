@@ -24,19 +24,11 @@ get_property(files GLOBAL PROPERTY generated_files)
 add_custom_target(shared_files ALL DEPENDS ${files})
 install(FILES ${PROJECT_SOURCE_DIR}/man/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
-# The tarball carries the libraries that a system may lack; the .deb depends on them.
-set_target_properties(reloader PROPERTIES INSTALL_RPATH "$ORIGIN/../${RELOADER_PRIVATE_LIBDIR}")
-install(RUNTIME_DEPENDENCY_SET libraries DESTINATION ${RELOADER_PRIVATE_LIBDIR} COMPONENT libraries EXCLUDE_FROM_ALL
-  PRE_INCLUDE_REGEXES "fmt|spdlog|toml|xxhash" PRE_EXCLUDE_REGEXES ".*")
-file(WRITE ${PROJECT_BINARY_DIR}/CPackOptions.cmake [[
-if(CPACK_GENERATOR STREQUAL "TGZ")
-  list(GET CPACK_INSTALL_CMAKE_PROJECTS 0 build)
-  list(APPEND CPACK_INSTALL_CMAKE_PROJECTS ${build} reloader libraries /)
+if(RELOADER_ONE_FILE)
+  set(CPACK_GENERATOR TGZ)
+else()
+  set(CPACK_GENERATOR DEB)
 endif()
-]])
-
-set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_BINARY_DIR}/CPackOptions.cmake)
-set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_FILE_NAME reloader-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "The reloader maintainers <maintainers@reloader.invalid>" CACHE STRING "The packages' maintainer")

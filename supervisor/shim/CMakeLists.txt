@@ -15,7 +15,6 @@ function(add_shim name)
     add_custom_command(TARGET ${target} POST_BUILD VERBATIM
       COMMAND ${CMAKE_CXX_COMPILER} -m32 -shared -nostdlib -s -x c++ /dev/null -o ${shim_folder}/i686/libreloader-${name}.so)
   endif()
-  install(TARGETS ${target} DESTINATION ${RELOADER_PRIVATE_LIBDIR})
 endfunction()
 
 # A standby gets a shim of its own, so that no other child pays for the calls that only parking needs.
@@ -34,5 +33,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     file(CREATE_LINK . "${shim_folder}/${platform}" SYMBOLIC)
   endforeach()
   file(CREATE_LINK i686 ${shim_folder}/i586 SYMBOLIC)
-  endif()
-install(DIRECTORY ${shim_folder}/ DESTINATION ${RELOADER_PRIVATE_LIBDIR} REGEX "shim/libreloader" EXCLUDE)
+endif()
+if(NOT RELOADER_ONE_FILE)
+  install(TARGETS reloader_trace reloader_standby DESTINATION ${RELOADER_PRIVATE_LIBDIR})
+  install(DIRECTORY ${shim_folder}/ DESTINATION ${RELOADER_PRIVATE_LIBDIR} REGEX "shim/libreloader" EXCLUDE)
+endif()

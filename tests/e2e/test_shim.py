@@ -53,12 +53,13 @@ def test_sanitizers_and_musl(project: Project, compiler: str) -> None:
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the sysroot and -m32 are for x86-64")
 def test_an_older_glibc_and_32_bit_tools(project: Project) -> None:
     project.write("../child.c", C_CHILD)
-    project.write("../tool.c", "int main(void) { return 0; }")
+    project.write("../tool.c", "void _exit(int); void _start(void) { _exit(0); }")
     root = tool("x86_64-conda-linux-gnu/sysroot")
     link = f"-Wl,--dynamic-linker={root}/lib64/ld-linux-x86-64.so.2,-rpath,{root}/lib64"
     project.sh(
-        f"cc --sysroot={root} -B{root}/usr/lib64 -L{root}/lib64 -L{root}/usr/lib64 {link} ../child.c -o ../child; cc -m32 ../tool.c -o ../tool"
+        f"cc --sysroot={root} -B{root}/usr/lib64 -L{root}/lib64 -L{root}/usr/lib64 {link} ../child.c -o ../child"
     )
+    project.sh("cc -m32 -nostdlib ../tool.c /lib32/libc.so.6 -o ../tool")
     assert "libc-2.17" in project.sh(f"readlink -f {root}/lib64/libc.so.6")
     expect_clean_and_seen(project, "sh", "-c", "../tool && exec ../child")
 

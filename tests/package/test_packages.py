@@ -1,8 +1,6 @@
 """Each way of installing gives a reloader that works far from the checkout, for an ordinary user too."""
 
 import os
-import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Iterator
@@ -12,19 +10,10 @@ from harness.project import Project
 from harness.system import BUILD, PYTHON, SOURCE
 
 INSTALLED = """
-    bin/reloader lib/reloader/libreloader-trace.so lib/reloader/libreloader-standby.so
-    share/man/man1/reloader.1.gz share/man/man5/reloader.toml.5.gz share/man/man7/reloader.7.gz
+    bin/reloader share/man/man1/reloader.1.gz share/man/man5/reloader.toml.5.gz share/man/man7/reloader.7.gz
     share/bash-completion/completions/reloader share/zsh/vendor-completions/_reloader
     share/fish/vendor_completions.d/reloader.fish
 """.split()
-
-
-@pytest.fixture(scope="module")
-def packages() -> Path:
-    folder = BUILD / "packages"
-    shutil.rmtree(folder, ignore_errors=True)
-    subprocess.run(["cpack", "-B", str(folder)], cwd=BUILD, check=True)
-    return folder
 
 
 @pytest.fixture
@@ -58,22 +47,23 @@ def try_out(project: Project, prefix: Path) -> None:
         run.stop()
 
 
-def test_the_deb(project: Project, packages: Path) -> None:
-    [deb] = packages.glob("*.deb")
+def test_the_deb(project: Project) -> None:
+    project.sh(f"cpack --config {BUILD}/CPackConfig.cmake -B ../packages")
+    [deb] = project.outside.glob("packages/*.deb")
     checked = project.call("lintian", "--fail-on", "error", str(deb), deadline=300)
     assert checked.returncode == 0, checked.stdout
     depends = project.sh(f"dpkg-deb -f {deb} Depends")
     assert all(name in depends for name in ("libc6", "libfmt", "libspdlog", "libtomlplusplus", "libxxhash", "zlib1g"))
     project.sh(f"dpkg-deb -x {deb} ../system")
+    assert (project.outside / "system/usr/lib/reloader/libreloader-standby.so").stat().st_size
     try_out(project, project.outside / "system/usr")
 
 
-def test_the_tarball(project: Project, packages: Path) -> None:
-    [tarball] = packages.glob("*.tar.gz")
+def test_the_tarball(project: Project) -> None:
+    [tarball] = BUILD.glob("dist/*.tar.gz")
     prefix = project.outside / "any where"
     project.sh(f"mkdir '{prefix}'; tar -xf {tarball} -C '{prefix}' --strip-components=1")
-    for line in project.sh(f"ldd '{prefix}/bin/reloader' | grep -E 'fmt|spdlog|toml|xxhash'").splitlines():
-        assert str(prefix) in line
+    assert "statically linked" in project.sh(f"file '{prefix}/bin/reloader'")
     try_out(project, prefix)
 
 

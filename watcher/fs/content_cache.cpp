@@ -21,7 +21,7 @@ std::uint64_t key_of(Stamp stamp) {
 std::optional<Content> read_content(const std::string& path, const FileInfo& info) {
   const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW));
   if (!file) return std::nullopt;
-  Content content{info.executable ? 1U : 0U, info.size, info.modified, info.executable};
+  Content content{info.executable ? 1U : 0U, info.modified, info.size & (UINT64_MAX >> 1), info.executable};
   std::array<char, 65536> block;
   for (std::uint64_t left = info.size; left > 0;) {
     const ssize_t count = ::read(file.get(), block.data(), block.size());

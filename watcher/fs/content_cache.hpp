@@ -16,9 +16,9 @@ inline constexpr std::uint64_t kLargestHashedModule = std::uint64_t{256} << 20;
 /// What a file held when it had a certain stamp.
 struct Content {
   std::uint64_t hash;  ///< Of its bytes, and of whether it is executable.
-  std::uint64_t size;
   WallTime modified;
-  bool executable;
+  std::uint64_t size : 63;
+  bool executable : 1;
 };
 
 /// Nothing if the file cannot be read, or is no longer the one that `info` describes.
