@@ -17,6 +17,7 @@ target_compile_definitions(unit_tests PRIVATE "RELOADER_SOURCE=\"${PROJECT_SOURC
 target_compile_options(unit_tests PRIVATE -O0)  # They take longer to optimise than to run, but for the model.
 set_source_files_properties(unit/supervisor/lifecycle_test.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_UNITY_BUILD_INCLUSION ON)
 compile_in_groups(unit_tests main)
+add_dependencies(unit_tests reloader_trace)
 add_test(NAME unit COMMAND unit_tests)
 
 # Always compiled, so that it is always checked. Linking it takes clang's libFuzzer.
@@ -24,6 +25,7 @@ add_library(fuzzer_entry OBJECT fuzz/fuzzer.cpp)
 if(RELOADER_SANITIZE MATCHES fuzzer)
   add_executable(fuzzer fuzz/targets.cpp)
   target_link_libraries(fuzzer PRIVATE fuzzer_entry reloader_cli -fsanitize=fuzzer)
+  add_dependencies(fuzzer reloader_trace)
 endif()
 
 # Debian's own Python, because that is where its packages of pytest, Tornado and Django go.

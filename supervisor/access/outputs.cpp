@@ -170,7 +170,7 @@ void Outputs::close_if_done(const std::string& real, Claim& claim) {
 /// Who reads back the settings that they have made is done with them, so the next write is someone else's.
 void Outputs::close_as_read(const Access& access) {
   const auto found = claims_.find(access.path);
-  if (found == claims_.end() || !found->second.is_open || watcher_.is_watched(access.path) ||
+  if (found == claims_.end() || !found->second.is_open || open_.contains(access.path) ||
       find_writers(access.path) == Writers::some)
     return;
   found->second.left = access.file;

@@ -45,12 +45,12 @@ void Service::reconfigure(ServiceSettings settings, const std::string& cause) {
   const bool replays = settings.rules != settings_.rules && state_.build != lifecycle::Build::idle;
   settings_ = std::move(settings);
   feed_->reconfigure(replays ? changed_.all() : std::vector<std::string>());
-  post(input::StandbyOutdated{});  // First, since what follows may start a child.
+  inputs_.emplace_back(input::StandbyOutdated{});  // First, since what follows may start a child.
   if (replays) {
     reporter_.set_cause(cause);
     post(input::RulesChanged{});
   }
-  if (needs_restart) restart(cause, true, false);
+  needs_restart ? restart(cause, true, false) : post(input::Calmer{});
 }
 
 void Service::set_turn(std::optional<input::Turn> turn, bool has_dependents) {

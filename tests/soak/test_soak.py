@@ -7,9 +7,11 @@ import signal
 import time
 from pathlib import Path
 
+from harness.instance import Instance
 from harness.load import Load
 from harness.project import Project
-from harness.system import SERVER, count_watches, eventually, free_port, get, memory_kib, state_of
+from harness.system import PYTHON, SERVER, count_watches, eventually, free_port, get, memory_kib, state_of
+from harness.terminal import Terminal
 
 # Every tenth generation is slow to stop, and every seventh has a daemon.
 WRAPPER = f"""
@@ -31,6 +33,14 @@ def save(project: Project, dice: random.Random, text: str) -> None:
     project.write("../draft", text).rename(project.root / "app.txt")
 
 
+def usage_of(run: Instance) -> dict[str, int]:
+    return {
+        "fds": len(os.listdir(f"/proc/{run.pid}/fd")),
+        "watches": count_watches(run.pid),
+        "KiB": memory_kib(run.pid, "VmRSS"),
+    }
+
+
 def test_ten_thousand_restarts_leave_everything_flat(project: Project) -> None:
     dice = random.Random(1)
     port = free_port()
@@ -46,11 +56,7 @@ def test_ten_thousand_restarts_leave_everything_flat(project: Project) -> None:
         children = Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()
         assert [state_of(int(child)) for child in children] == ["S"]
         assert len(project.survivors()) <= 5
-        return {
-            "fds": len(os.listdir(f"/proc/{run.pid}/fd")),
-            "watches": count_watches(run.pid),
-            "KiB": memory_kib(run.pid, "VmRSS"),
-        }
+        return usage_of(run)
 
     for thousand in range(1, 11):
         outages: list[tuple[float, float]] = []
@@ -96,3 +102,78 @@ def test_sigkill_at_200_random_moments_leaves_no_survivor(project: Project) -> N
         if number % 2 == 0:  # Otherwise the next start follows at once.
             eventually(lambda: not project.survivors(), "all processes to end", 5)
         assert not run.all("exited")
+
+
+DAY = f"""
+    warm = true
+    debounce = "1ms"
+
+    [service.migrate]
+    command = "echo migrated >> ../migrations.txt"
+    ready = "exit"
+    watch = ["migrations"]
+
+    [service.app]
+    command = ["{PYTHON}", "app.py"]
+    env.PYTHONPATH = "../library"
+    ignore = ["migrations"]
+    after = "migrate"
+"""
+APP = """
+    import socketserver, sys, threading
+    import outside, words
+
+    class Page(socketserver.StreamRequestHandler):
+        def handle(self):
+            while self.rfile.readline().strip():
+                pass
+            self.wfile.write(f"HTTP/1.0 200 OK\\r\\n\\r\\n{outside.A} {words.A}".encode())
+
+    threading.Thread(target=lambda: [print("heard", line) for line in sys.stdin], daemon=True).start()
+    socketserver.TCPServer(("127.0.0.1", 0), Page).serve_forever()
+"""
+
+
+def test_a_day_of_inputs_tasks_attach_pause_and_warm_restarts(project: Project, terminal: Terminal) -> None:
+    dice = random.Random(3)
+    words = {"../library/outside.py": 0, "words.py": 0}
+    for name in words:
+        project.write(name, "A = 0")
+    for name, text in [("app.py", APP), ("reloader.toml", DAY), ("migrations/last", "0")]:
+        project.write(name, text)
+    run = project.run()
+    run.event("ready", service="app")
+    migrations, samples = 1, []
+    for number in range(1, 1001):
+        is_paused = dice.randrange(10) == 0
+        if is_paused:
+            assert project.reloader("pause").returncode == 0
+        name = dice.choice(list(words))
+        words[name] = number
+        project.write(name, f"A = {number}")
+        if dice.randrange(10) == 0:
+            project.write("migrations/last", str(number))
+            migrations += 1
+        if is_paused:
+            assert project.reloader("wait").returncode == 1
+            assert project.reloader("resume").returncode == 0
+        waited = project.reloader("wait")
+        assert waited.returncode == 0, waited.stderr
+        port = [event["port"] for event in run.all("ready") if event["service"] == "app"][-1]
+        assert get(port) == "{} {}".format(*words.values())
+        if number % 20 == 0:
+            terminal.type("$R attach app\n")
+            terminal.expect("attached to app")
+            terminal.type(f"{number}\n")
+            terminal.expect(f"heard {number}")
+            terminal.type("\x1d")
+            terminal.expect("left app")
+        time.sleep(dice.choice([0, 0.05, 0.1, 0.3, 0.4]))
+        if number % 200 == 0:
+            time.sleep(2)
+            samples.append({**usage_of(run), "processes": len(project.survivors())})
+            print(f"edit {number}: {samples[-1]}; {sum(bool(start['warm']) for start in run.all('started'))} warm")
+    assert (project.outside / "migrations.txt").read_text() == "migrated\n" * migrations
+    assert any(start["warm"] for start in run.all("started"))
+    assert len({(each["fds"], each["watches"], each["processes"]) for each in samples}) == 1
+    assert samples[-1]["KiB"] - samples[1]["KiB"] < 512
