@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Callable
 
-from bench.bench import TOOLS, median_ms, report, running, scratch_project
+from bench.bench import TOOLS, WATCHEXEC, median_ms, report, running, scratch_project
 from harness.project import Project
 from harness.system import PYTHON, RELOADER, eventually, free_port, get, memory_kib, processes_with
 
@@ -120,6 +120,7 @@ def measure(make: Maker, tool: str, names: list[str], pause: float) -> Timing:
             "--warm": [*ours, "--warm", "--", *app.command],
             "reloader": [*ours, "--", *app.command],
             "its own": app.own_reloader,
+            "watchexec -n": [WATCHEXEC, "-n", "-r", "--", *app.command],
         }
         with running(project, lines.get(tool) or TOOLS[tool](app.command)) as run:
             await_answer(port, "first")
@@ -156,6 +157,9 @@ def uvicorn() -> None:
     stop = median_ms(warm.stops)
     rest = {"--warm": median_ms(warm.times[1:]) - stop, "the best peer": best - stop}
     report("the same, less uvicorn's stop", rest, "ms", "5x below", 5 * rest["--warm"] <= rest["the best peer"])
+    # Behind dash it starts the new server while the old one stops. With no shell it waits, as reloader does.
+    waiting = median_ms(measure(fastapi, "watchexec -n", ["views"] * 12, 1.2).times[1:])
+    report("the same, by a watchexec that waits for the old server", {"watchexec -n": waiting}, "ms")
 
 
 def slow() -> None:

@@ -7,10 +7,9 @@ from typing import Optional, Sequence
 
 from bench.bench import TOOLS, WATCHEXEC, best_peer, cpu_seconds, grow_tree, median_ms, report, running, scratch_project
 from bench.restarts import time_saves
-from bench.restarts import time_saves
 from harness.instance import Instance
 from harness.project import Project
-from harness.system import CHILD, RELOADER, memory_kib
+from harness.system import BUILD, CHILD, RELOADER, memory_kib
 
 POLLING = [RELOADER, "run", "--poll", "--", CHILD]
 
@@ -70,14 +69,14 @@ def tree() -> None:
             2 * armed["reloader"] <= best_peer(armed),
         )
         memory, idle = {}, {}
-        for name, argv in tools.items():
+        for name, argv in {"the one file": [str(BUILD / "dist/reloader"), "run", "--", CHILD], **tools}.items():
             with running(project, argv) as run:
                 time.sleep(5)
                 idle[name] = idle_percent(run, 20)
                 memory[name] = peak_mb(run)
-        report(
-            "the same tree, peak memory", memory, "MB", "no more than the best", memory["reloader"] <= best_peer(memory)
-        )
+        least = min(memory["watchexec"], memory["watchfiles"])
+        met = memory["reloader"] <= least and 1.5 * memory["the one file"] <= least
+        report("the same tree, peak memory", memory, "MB", "the one file 1.5x below the best, the other not above", met)
         report("the same tree, idle", idle, "% of a core", "0.2 at most", idle["reloader"] <= 0.2)
         saves = {}
         with scratch_project() as tiny:
