@@ -81,6 +81,11 @@ class Run : Immovable {
     for (const Status& status : statuses)
       text += fmt::format("reloader: {}: {}{}\n", printable(status.service), status.result,
                           status.address ? " on " + status.address->text() : "");
+    for (const Service* service : supervisor_.services()) {
+      if (const auto& proxy = service->settings().child.proxy)
+        text += fmt::format("reloader: {}: proxy on http://{}\n", printable(service->status().service),
+                            resolve(*proxy).front().text());
+    }
     launcher_gone_.reset();
     launcher_->dismiss(
         0, text + fmt::format("reloader: running in the background (pid {}); \"reloader stop\" ends it\n",

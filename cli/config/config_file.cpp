@@ -65,9 +65,7 @@ class Reader {
 
     std::map<std::pair<toml::source_index, toml::source_index>, std::pair<std::string, Layer>> in_order;
     for (const auto& [name, node] : table_of(*services, "service", "[service.NAME]")) {
-      const bool is_plain =
-          !name.empty() && name.str()[0] != '-' && !contains(name, " ") && printable(name) == name.str();
-      if (!is_plain)
+      if (!is_service_name(name))
         fail(name.source(), "a service's name cannot be empty, start with a dash or hold spaces");
       in_order[{name.source().begin.line, name.source().begin.column}] = {
           std::string(name),
@@ -222,6 +220,10 @@ ConfigFile parse_config_file(std::string_view text, const std::string& shown, co
   } catch (const toml::parse_error& error) {
     throw UsageError(fmt::format("{}: {}", reader.place_of(error.source()), error.description()));
   }
+}
+
+bool is_service_name(std::string_view name) {
+  return !name.empty() && !name.starts_with('-') && !contains(name, " ") && printable(name) == name;
 }
 
 }  // namespace reloader

@@ -23,4 +23,6 @@ std::optional<std::string> find_config_file(const std::string& folder);
 /// `shown` names the file in messages, and `root` is where its paths start. Throws UsageError.
 ConfigFile parse_config_file(std::string_view text, const std::string& shown, const std::string& root);
 
+bool is_service_name(std::string_view name);
+
 }  // namespace reloader

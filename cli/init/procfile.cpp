@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/config/config_file.hpp"
 #include "cli/init/toml_text.hpp"
 #include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
@@ -66,8 +67,8 @@ std::optional<Guess> guess_from_procfile(const ProjectFolder& project) {
     const std::string name(trim(line.substr(0, colon)));
     const std::string_view command = colon == std::string_view::npos ? "" : trim(line.substr(colon + 1));
     if (name == "release") config += release_task(command);
-    if (command.empty() || name.empty() || name.find_first_of("# ") != std::string::npos ||
-        name == "release" || std::ranges::count(names, name) > 0)
+    if (command.empty() || !is_service_name(name) || contains(name, "#") || name == "release" ||
+        std::ranges::count(names, name) > 0)
       continue;
     const bool is_bare =
         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") == std::string::npos;

@@ -28,8 +28,8 @@ std::string_view telling_part(std::string_view path, const Places& places) {
 bool lies_in_cache_or_history(std::string_view part) {
   return std::ranges::any_of(split(part, "/"), [](std::string_view name) {
     return is_one_of(name,
-                     ".git .hg .svn .jj __pycache__ .cache .vite .vite-temp .turbo .parcel-cache .ccache "
-                     ".gradle .fingerprint CMakeFiles node-compile-cache") ||
+                     ".git .hg .svn .jj .cache .vite .vite-temp .turbo .parcel-cache .ccache "
+                     ".gradle .fingerprint CMakeFiles") ||
            (name.starts_with('.') && name.ends_with("_cache")) || name.starts_with("v8-compile-cache");
   });
 }
@@ -51,7 +51,7 @@ bool is_private_to_a_tool(std::string_view path, const Places& places) {
 
 Relevance relevance_of(const Lookup& lookup, const Places& places) {
   const std::string_view path = lookup.path;
-  if (shim::is_system_path(path, places.project_root) ||
+  if (shim::is_system_path(path, places.project_root) || shim::is_runtimes_own(path) ||
       lies_in_cache_or_history(telling_part(path, places)) || is_build_state(path) ||
       looks_like_runtime_output(path))
     return Relevance::none;

@@ -1,7 +1,6 @@
 #include "supervisor/access/report_ring.hpp"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
@@ -71,7 +70,7 @@ std::uint64_t ReportRing::read_entry(std::uint64_t position, const Handler& hand
 
 void ReportRing::give_back_pages() {
   for (; given_back_ + 2 * kPiece <= read_; given_back_ += kPiece) {
-    ::madvise(ring_->at(given_back_), kPiece, MADV_REMOVE);
+    SharedMemory::give_back(ring_->at(given_back_), kPiece);
     ring_->tail = given_back_ + kPiece;
   }
 }

@@ -1,8 +1,13 @@
 #include "supervisor/access/shared_memory.hpp"
 
 #include <fmt/format.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <climits>
 
 #include "loop/base/text.hpp"
 
@@ -21,6 +26,14 @@ SharedMemory::SharedMemory(std::size_t size)
 
 SharedMemory::~SharedMemory() {
   ::shmdt(memory_);
+}
+
+void SharedMemory::give_back(void* pages, std::size_t size) {
+  ::madvise(pages, size, MADV_REMOVE);
+}
+
+void SharedMemory::wake_all(std::atomic<std::uint32_t>& futex) {
+  ::syscall(SYS_futex, &futex, FUTEX_WAKE, INT_MAX);
 }
 
 std::string SharedMemory::address() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string>
 
 #include "loop/base/fd.hpp"
@@ -19,6 +20,11 @@ class SharedMemory : Immovable {
   std::uint64_t key() const { return key_; }
   /// "SEGMENT:KEY", in hex.
   std::string address() const;
+
+  /// Frees whole pages of a segment, for all who share it. They read as zero.
+  static void give_back(void* pages, std::size_t size);
+  /// Wakes every process that waits on this word.
+  static void wake_all(std::atomic<std::uint32_t>& futex);
 
  private:
   int segment_;

@@ -1,6 +1,7 @@
 #include "supervisor/access/shim_files.hpp"
 
 #include <fmt/format.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -9,11 +10,18 @@
 
 #include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
+#include "supervisor/instance/runtime_folder.hpp"
 #include "supervisor/process/environment.hpp"
 #include "watcher/fs/listing.hpp"
 
 namespace reloader {
 namespace {
+
+#ifdef RELOADER_SHIM_PLATFORMS
+constexpr std::string_view kPlatform = "$PLATFORM";  // See the shim's CMakeLists.txt.
+#else
+constexpr std::string_view kPlatform;
+#endif
 
 bool unpack(const PackedFile& file, const std::string& folder) {
   const std::string path = join_path(folder, file.name);
@@ -53,6 +61,13 @@ std::optional<std::string> unpack_shim() {
 
 bool is_shim(std::string_view path) {
   return name_of(path) == kShimName || name_of(path) == kStandbyShimName;
+}
+
+std::string preloaded_folder(const std::string& shim) {
+  std::string folder(parent_of(shim));
+  // LD_PRELOAD has no way to quote its separators.
+  if (folder.find_first_of(" :") != std::string::npos) folder = RuntimeFolder().link_to(folder);
+  return ::getauxval(AT_PLATFORM) != 0 ? join_path(folder, kPlatform) : folder;  // gVisor names none.
 }
 
 std::optional<std::string> find_shim() {

@@ -16,6 +16,9 @@ bool is_shim(std::string_view path);
 /// it.
 std::optional<std::string> find_shim();
 
+/// How LD_PRELOAD is to name its folder.
+std::string preloaded_folder(const std::string& shim);
+
 struct PackedFile {
   std::string_view name;
   std::string_view bytes;  ///< For a link, its target.

@@ -1,11 +1,6 @@
 #include "supervisor/access/standby_watch.hpp"
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <climits>
 #include <cstring>
 
 #include "loop/base/path.hpp"
@@ -58,9 +53,8 @@ void StandbyWatch::prepare(Environment& environment, const std::string& changed_
 
 bool StandbyWatch::has_read_any(const std::vector<std::string>& paths) {
   tracer_.drain();
-  return next_ && std::ranges::any_of(paths, [this](const std::string& path) {
-           return next_->footprint.has_read(path) && next_->footprint.find_change({});
-         });
+  const auto has_read = [this](const std::string& path) { return next_->footprint.has_read(path); };
+  return next_ && std::ranges::any_of(paths, has_read) && next_->footprint.find_change({});
 }
 
 std::optional<std::string> StandbyWatch::find_objection(const std::vector<pid_t>& processes) {
@@ -89,7 +83,7 @@ std::string StandbyWatch::release() {
       Clock::now().time_since_epoch() - std::chrono::nanoseconds(berth.parked_at_ns) - kClockGrain;
   if (berth.parked_at_ns != 0) berth.lost_ns = std::max<std::int64_t>(parked / 1ns, 0);
   berth.stage = shim::Berth::released;
-  ::syscall(SYS_futex, &berth.stage, FUTEX_WAKE, INT_MAX);
+  SharedMemory::wake_all(berth.stage);
 
   released_run_ = run_;
   jobs_.adopt_standby(standby->footprint.began());

@@ -1,33 +1,19 @@
 #include "supervisor/access/tracer.hpp"
 
-#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <system_error>
 
 #include "loop/base/path.hpp"
 #include "loop/base/text.hpp"
-#include "supervisor/instance/runtime_folder.hpp"
 #include "watcher/fs/link_resolution.hpp"
 
 namespace reloader {
 namespace {
 
-#ifdef RELOADER_SHIM_PLATFORMS
-constexpr std::string_view kPlatform = "$PLATFORM";  // See the shim's CMakeLists.txt.
-#else
-constexpr std::string_view kPlatform;
-#endif
 constexpr Duration kSoonestRead = 5ms;
 constexpr Duration kLatestRead = 500ms;
 constexpr std::size_t kReportsInOneSlice = 500;
-
-std::string preloaded_folder(const std::string& shim) {
-  std::string folder(parent_of(shim));
-  // LD_PRELOAD has no way to quote its separators.
-  if (folder.find_first_of(" :") != std::string::npos) folder = RuntimeFolder().link_to(folder);
-  return ::getauxval(AT_PLATFORM) != 0 ? join_path(folder, kPlatform) : folder;  // gVisor names none.
-}
 
 void prepend(std::string& list, const std::string& item) {
   if (!contains(list, item)) list = list.empty() ? item : item + ':' + list;

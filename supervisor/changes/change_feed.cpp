@@ -169,10 +169,12 @@ void ChangeFeed::demand(const Change& change, const Demand& demand, bool may_be_
   if (build_.was_during(change)) {
     build_.note_save(change);
     if (demand.steps) advice = backoff_.on_change_during_build(change.path);
-    if (advice.show_hint && !jobs_.sees_all_of(JobKind::build)) advise_on_loop(change, "build");
+    if (advice.show_hint && !jobs_.sees_all_of(JobKind::build)) advise_on_loop(change, "build", true);
   } else if (demand.effect != Effect::none) {
-    advice = backoff_.on_change(change.path, loop_.time(), !jobs_.sees_all_of(JobKind::child));
-    if (advice.show_hint && may_be_child) advise_on_loop(change, "start");
+    const bool is_blind = !jobs_.sees_all_of(JobKind::child);
+    advice = backoff_.on_change(change.path, loop_.time(), is_blind);
+    if (advice.show_hint && (may_be_child || (is_blind && advice.delay > 0s)))
+      advise_on_loop(change, "start", may_be_child);
   }
   add_item({change.path, demand, advice.delay > 0s});
   delay_ = advice.delay > 0s ? advice.delay : delay_;
@@ -234,10 +236,10 @@ bool ChangeFeed::is_newer_than_executable(WallTime time) const {
 }
 
 /// Advice to ignore a file that a person has saved would leave old code running.
-void ChangeFeed::advise_on_loop(const Change& change, std::string_view job) {
+void ChangeFeed::advise_on_loop(const Change& change, std::string_view job, bool may_be_its_write) {
   std::string text = fmt::format("{} changes with each {}", shown(change.path), job);
   const std::string_view folder = parent_of(change.path);
-  if (!is_source(change.path) && !authorship_.is_among_tracked(change.real) &&
+  if (may_be_its_write && !is_source(change.path) && !authorship_.is_among_tracked(change.real) &&
       is_within(folder, settings_.trees.project_root)) {
     const std::string pattern =
         folder == settings_.trees.project_root ? shown(change.path) : shown(folder) + '/';

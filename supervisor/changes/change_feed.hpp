@@ -53,7 +53,7 @@ class ChangeFeed final : public Feed {
   void note_own_write(const Change& change);
   void note_unbuilt_source(const Change& change);
   bool is_newer_than_executable(WallTime time) const;
-  void advise_on_loop(const Change& change, std::string_view job);
+  void advise_on_loop(const Change& change, std::string_view job, bool may_be_its_write);
   void release_later();
   void say(event::Notice::Level level, std::string text);
   std::string shown(std::string_view path) const;

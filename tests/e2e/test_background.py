@@ -6,7 +6,7 @@ import pytest
 from apps import NODE, say
 from harness.project import Project
 from harness.standby import await_standby
-from harness.system import CHILD, PYTHON, RELOADER, eventually
+from harness.system import CHILD, PYTHON, RELOADER, eventually, free_port
 
 
 @pytest.fixture
@@ -18,8 +18,8 @@ def detached(project: Project) -> Iterator[Project]:
 
 
 def test_detach_returns_once_ready_and_logs_show_both_streams(detached: Project) -> None:
-    done = detached.reloader("run", "--detach", "--", "node", "app.js")
-    assert done.returncode == 0, done.stderr
+    done = detached.reloader("run", "--detach", "--proxy", str(port := free_port()), "--", "node", "app.js")
+    assert done.returncode == 0 and f"proxy on http://127.0.0.1:{port}" in done.stderr, done.stderr
     assert "ready" in detached.reloader("status").stdout
     logs = detached.reloader("logs").stdout
     assert "to stdout" in logs and "to stderr" in logs
