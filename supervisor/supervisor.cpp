@@ -214,8 +214,8 @@ std::vector<Status> Supervisor::statuses(const std::string& name) const {
     std::optional<std::size_t> awaited = (allowance++)->awaited;
     if (member.retired || !answers_to(*member.service, name)) continue;
     Status& status = found.emplace_back(member.service->status());
-    if (member.stopped_by_user && status.phase == Status::Phase::waiting) {  // It has never started.
-      status.phase = Status::Phase::stopped;
+    if (member.stopped_by_user && status.generation == 0) {
+      if (status.phase == Status::Phase::waiting) status.phase = Status::Phase::stopped;
       status.outlook = Status::Outlook::failed;
       status.result = "told to stop";
     }

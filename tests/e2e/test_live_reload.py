@@ -1,6 +1,7 @@
 """Never twice, never old, never stranded: real frameworks in Chromium."""
 
 import os
+import threading
 import time
 from typing import Any
 
@@ -113,9 +114,9 @@ def test_a_navigation_that_the_proxy_holds_is_not_cancelled(
     hold = project.write("../hold")
     edit_django(project, 2)
     run.event("started", generation=2)
+    # Longer than the script waits for a navigation that the proxy knows nothing of. The driver may wait for it too.
+    threading.Timer(3, hold.unlink).start()
     tab.value(f"void setTimeout(() => document.getElementById('{action}, 50)")
-    time.sleep(2)  # Longer than the script waits for a navigation that the proxy knows nothing of.
-    hold.unlink()
     tab.expect_text(f"at /{lands}, version 2")
     assert lands == "other" or (project.outside / "orders").read_text() == "x"
 
