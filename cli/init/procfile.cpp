@@ -68,7 +68,7 @@ std::optional<Guess> guess_from_procfile(const ProjectFolder& project) {
     const std::string_view command = colon == std::string_view::npos ? "" : trim(line.substr(colon + 1));
     if (name == "release") config += release_task(command);
     if (command.empty() || !is_service_name(name) || contains(name, "#") || name == "release" ||
-        std::ranges::count(names, name) > 0)
+        std::ranges::count(names, toml_string(name), toml_string) > 0)
       continue;
     const bool is_bare =
         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") == std::string::npos;
