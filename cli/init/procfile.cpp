@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "cli/config/config_file.hpp"
 #include "cli/init/toml_text.hpp"
@@ -18,6 +19,12 @@ namespace {
 template <typename Test>
 bool has_word(std::string_view command, Test test) {
   return std::ranges::any_of(split(command, " \t"), test);
+}
+
+/// Any other line is passed over, as a comment is.
+bool is_process_name(std::string_view name) {
+  const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.'; };
+  return is_service_name(name) && std::ranges::all_of(name, fits);
 }
 
 bool is_database_or_broker(std::string_view command) {
@@ -67,8 +74,7 @@ std::optional<Guess> guess_from_procfile(const ProjectFolder& project) {
     const std::string name(trim(line.substr(0, colon)));
     const std::string_view command = colon == std::string_view::npos ? "" : trim(line.substr(colon + 1));
     if (name == "release") config += release_task(command);
-    if (command.empty() || !is_service_name(name) || contains(name, "#") || name == "release" ||
-        std::ranges::count(names, toml_string(name), toml_string) > 0)
+    if (command.empty() || !is_process_name(name) || name == "release" || std::ranges::count(names, name) > 0)
       continue;
     const bool is_bare =
         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") == std::string::npos;

@@ -16,10 +16,6 @@ std::optional<std::string> read_link(const std::string& path) {
   return std::string(target.data(), static_cast<std::size_t>(length));
 }
 
-FileInfo inspect_target(const std::string& path) {
-  return inspect(real_path_or_same(path));
-}
-
 WallTime last_change_at(const std::string& path) {
   return exists(path) ? inspect_target(path).changed : last_change_at(std::string(parent_of(path)));
 }

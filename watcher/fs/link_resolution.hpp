@@ -23,9 +23,6 @@ struct Resolution {
 
 Resolution resolve_path(const std::string& path);
 
-/// Looks at what a path leads to.
-FileInfo inspect_target(const std::string& path);
-
 /// The ctime of what a path leads to. A file that is gone has left that on the folder that it was in.
 WallTime last_change_at(const std::string& path);
 

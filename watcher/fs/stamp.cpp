@@ -25,6 +25,12 @@ FileInfo with_names(FileInfo info, std::uint64_t count) {
   return info;
 }
 
+FileInfo info_of(const struct stat& status) {
+  return with_names(FileInfo::from(status.st_mode, to_wall_time(status.st_mtim), to_wall_time(status.st_ctim),
+                                   status.st_ino, status.st_size),
+                    status.st_nlink);
+}
+
 }  // namespace
 
 FileInfo FileInfo::from(std::uint32_t mode, WallTime modified, WallTime changed, std::uint64_t inode,
@@ -51,10 +57,12 @@ FileInfo inspect_at(int folder, const char* name, bool fresh) {
                       seen.stx_nlink);
   }
   struct stat status;
-  if (::fstatat(folder, name, &status, flags) != 0) return {};
-  return with_names(FileInfo::from(status.st_mode, to_wall_time(status.st_mtim), to_wall_time(status.st_ctim),
-                                   status.st_ino, status.st_size),
-                    status.st_nlink);
+  return ::fstatat(folder, name, &status, flags) == 0 ? info_of(status) : FileInfo();
+}
+
+FileInfo inspect_target(const std::string& path) {
+  struct stat status;
+  return ::stat(path.c_str(), &status) == 0 ? info_of(status) : inspect(path);
 }
 
 std::uint64_t hash_text(std::string_view text, std::uint64_t seed) {

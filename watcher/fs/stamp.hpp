@@ -47,6 +47,9 @@ inline FileInfo inspect(const std::string& path, bool fresh = false) {
   return inspect_at(AT_FDCWD, path.c_str(), fresh);
 }
 
+/// Looks at what a path leads to; or at the symlink, if that leads nowhere.
+FileInfo inspect_target(const std::string& path);
+
 /// A short digest of any text.
 std::uint64_t hash_text(std::string_view text, std::uint64_t seed = 0);
 
