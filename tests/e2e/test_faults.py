@@ -120,7 +120,7 @@ def test_a_stopped_keeper_does_not_hang_the_stop(project: Project) -> None:
 def test_a_git_that_hangs_is_given_up_and_does_not_make_reloader_deaf(project: Project) -> None:
     project.git_init()
     project.write(
-        "../bin/git", "#!/bin/bash\ngrep SigBlk /proc/$$/status > ../mask; mv ../mask ../asked; sleep 600", True
+        "../bin/git", "#!/bin/bash\ngrep SigBlk /proc/self/status > ../mask; mv ../mask ../asked; sleep 600", True
     )
     project.environment["PATH"] = f"{project.outside}/bin:{project.environment['PATH']}"
     asked = project.outside / "asked"

@@ -1,5 +1,6 @@
 """Never needless: what the child writes, and what it never reads."""
 
+import contextlib
 import time
 
 import pytest
@@ -70,7 +71,8 @@ def test_for_a_go_server_a_new_file_costs_no_restart_and_an_old_one_two(each_mod
     run = project.run("--", build_go_store(project))
     port = run.port()
     for number in range(6):
-        get(port, "/state.json")
+        with contextlib.suppress(ConnectionError):  # A restart may come before the answer.
+            get(port, "/state.json")
         changed_paths(project, run)
         port = run.all("ready")[-1]["port"]
     for number in range(5):
@@ -84,7 +86,8 @@ def test_a_source_or_a_file_beside_tracked_ones_is_never_put_down_to_a_go_server
     project.sh("mkdir posts; touch posts/a.txt; git add posts")
     run = project.run("--", build_go_store(project))
     for name in ("posts/b.txt", "page.html"):
-        get(run.port(), f"/{name}")
+        with contextlib.suppress(ConnectionError):  # The restart may come before the answer.
+            get(run.port(), f"/{name}")
         assert run.event("changed")["paths"] == [name]
 
 
