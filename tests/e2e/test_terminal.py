@@ -65,7 +65,7 @@ def test_ctrl_c_at_a_prompt_only_drops_the_line(terminal: Terminal, command: str
 
 def test_a_passphrase_is_not_echoed_and_a_restart_brings_echo_back(project: Project, terminal: Terminal) -> None:
     project.write(
-        "app.py", "import getpass; print('length', len(getpass.getpass('Phrase: '))); getpass.getpass('Again: ')"
+        "app.py", "from getpass import getpass as ask; print(end=f'length {len(ask(\"Phrase: \"))} '); ask('Again: ')"
     )
     terminal.type(f"$R run -- {PYTHON} app.py\n")
     terminal.expect("Phrase: ")
