@@ -31,12 +31,19 @@ def by_tree_size() -> None:
             project.write(".gitignore", "".join(f"*.ext{n}\n/folder{n}/\n**/deep{n}/*.x\n" for n in range(40)))
             deep = grow_tree(project.root, files, per_folder=30)
             times = {"run, to the first start": first_start(project, [RELOADER, "run", "--", CHILD], 9)[0]}
+            times["init"] = time_call(project, ["init"], 1)
+            (project.root / "reloader.toml").unlink()
             times["ls"] = time_call(project, ["ls"])
             times["explain"] = time_call(project, ["explain", str(deep)])
             with running(project, [*JSON_RUN, "--", SERVER]) as run:
                 run.event("ready")
                 time.sleep(1)
-                times.update({verb: time_call(project, [verb]) for verb in ("wait", "status", "restart")})
+                times.update(
+                    {
+                        verb: time_call(project, [verb])
+                        for verb in ("wait", "status", "pause", "resume", "logs", "restart")
+                    }
+                )
                 times["stop"] = time_call(project, ["stop"], 1)
         for command, milliseconds in times.items():
             rows.setdefault(command, {})[f"{files:,} files"] = milliseconds
@@ -49,6 +56,13 @@ def readiness() -> None:
     with scratch_project() as project:
         whole = time_call(project, ["smoke", "-q", "--check", "true", "--", SERVER])
         report("a whole smoke run of a server that boots at once", {"reloader": whole}, "ms", "under 20", whole < 20)
+        reloads = {
+            f"{count} reloads": time_call(
+                project, ["smoke", "-q", "--check", "/", "--reloads", str(count), "--", SERVER], 5
+            )
+            for count in (10, 100)
+        }
+        report("smoke", reloads, "ms")
         late = {}
         for boot in (20, 200, 2000):
             with running(project, [*JSON_RUN, "--env", f"BOOT_MS={boot}", "--", SERVER]) as run:

@@ -5,7 +5,7 @@ import time
 
 from bench.bench import TOOLS, median_ms, report, running, scratch_project
 from harness.load import Load
-from harness.system import RELOADER, SERVER, eventually, fetch, free_port
+from harness.system import PYTHON, RELOADER, SERVER, eventually, fetch, free_port
 
 
 def answers(port: int) -> bool:
@@ -48,8 +48,35 @@ def round_trips(port: int, count: int) -> list[float]:
     return times
 
 
+def large_bodies() -> None:
+    with scratch_project() as project:
+        port = free_port()
+        for megabytes in (5, 50):
+            for kind in ("html", "bin"):
+                project.write(
+                    f"../site/{megabytes}.{kind}", b"<!doctype html>" + b"<p>text</p>\n" * (megabytes * 87_381)
+                )
+        serve = [PYTHON, "-m", "http.server", "-b", "127.0.0.1", "-d", "../site", "0"]
+        with running(project, [RELOADER, "run", "--log-format", "json", "--proxy", str(port), "--", *serve]) as run:
+            doors = {"direct": run.port(), "proxy": port}
+            for what, kind in [("a download", "bin"), ("a page that gets the script", "html")]:
+                times = {
+                    f"{name} {megabytes} MB": median_ms([time_fetch(door, f"/{megabytes}.{kind}") for _ in range(5)])
+                    for megabytes in (5, 50)
+                    for name, door in doors.items()
+                }
+                report(what, times, "ms")
+
+
+def time_fetch(port: int, path: str) -> float:
+    began = time.monotonic()
+    assert fetch(port, path, {"Accept": "text/html", "Sec-Fetch-Dest": "document"})[0].status == 200
+    return time.monotonic() - began
+
+
 def proxy() -> None:
     lost_requests()
+    large_bodies()
     with scratch_project() as project:
         port = free_port()
         argv = [RELOADER, "run", "--log-format", "json", "--proxy", str(port), "--env", "BOOT_MS=100", "--", SERVER]
