@@ -1,6 +1,7 @@
 #include "supervisor/access/footprint.hpp"
 
 #include "loop/base/path.hpp"
+#include "supervisor/access/shim_files.hpp"
 #include "supervisor/process/procfs.hpp"
 #include "supervisor/shim/names.hpp"
 #include "watcher/fs/link_resolution.hpp"
@@ -50,7 +51,7 @@ std::optional<std::string> Footprint::find_change(const std::vector<pid_t>& proc
   }
   for (const pid_t pid : processes) {
     for (const procfs::CodeFile& file : procfs::code_of(pid).value_or(std::vector<procfs::CodeFile>())) {
-      if (file.deleted || !is_old(inspect(file.path))) return file.path;
+      if (!is_shim(file.path) && (file.deleted || !is_old(inspect(file.path)))) return file.path;
     }
   }
   return folder;

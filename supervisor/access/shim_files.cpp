@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -16,6 +17,9 @@
 
 namespace reloader {
 namespace {
+
+constexpr std::string_view kShimName = "libreloader-trace.so";
+constexpr std::string_view kStandbyShimName = "libreloader-standby.so";
 
 #ifdef RELOADER_SHIM_PLATFORMS
 constexpr std::string_view kPlatform = "$PLATFORM";  // See the shim's CMakeLists.txt.
@@ -37,7 +41,7 @@ bool unpack(const PackedFile& file, const std::string& folder) {
 }
 
 /// The files stay, one set for each user and version: a program that outlives us still names them.
-std::optional<std::string> unpack_shim() {
+std::optional<std::string> unpack_to_folder() {
   const std::vector<PackedFile> files = packed_shim();
   std::uint64_t version = 0;
   for (const PackedFile& file : files) version = hash_text(file.bytes, version);
@@ -52,29 +56,46 @@ std::optional<std::string> unpack_shim() {
     const bool is_ours = ::lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
                          status.st_uid == ::geteuid() && (status.st_mode & 022) == 0;
     if (is_ours && std::ranges::all_of(files, [&](const PackedFile& file) { return unpack(file, folder); }))
-      return real_path(join_path(folder, kShimName));
+      return real_path(folder);
   }
   return std::nullopt;
+}
+
+std::optional<Shims> unpack_to_memory() {
+  Shims shims;
+  for (const PackedFile& file : packed_shim()) {
+    if (file.name != kShimName && file.name != kStandbyShimName) continue;
+    const Fd& memory =
+        shims.in_memory.emplace_back(::memfd_create(std::string(file.name).c_str(), MFD_CLOEXEC));
+    if (!memory || !write_all(memory.get(), file.bytes)) return std::nullopt;
+    (file.name == kShimName ? shims.for_child : shims.for_standby) =
+        fmt::format("{}/fd/{}", real_path_or_same("/proc/self"), memory.get());
+  }
+  return shims;
+}
+
+Shims shims_in(std::string folder) {
+  // LD_PRELOAD has no way to quote its separators.
+  if (folder.find_first_of(" :") != std::string::npos) folder = RuntimeFolder().link_to(folder);
+  if (::getauxval(AT_PLATFORM) != 0) folder = join_path(folder, kPlatform);  // gVisor names none.
+  return {join_path(folder, kShimName), join_path(folder, kStandbyShimName)};
 }
 
 }  // namespace
 
 bool is_shim(std::string_view path) {
-  return name_of(path) == kShimName || name_of(path) == kStandbyShimName;
+  return path.ends_with(kShimName) || path.ends_with(kStandbyShimName);
 }
 
-std::string preloaded_folder(const std::string& shim) {
-  std::string folder(parent_of(shim));
-  // LD_PRELOAD has no way to quote its separators.
-  if (folder.find_first_of(" :") != std::string::npos) folder = RuntimeFolder().link_to(folder);
-  return ::getauxval(AT_PLATFORM) != 0 ? join_path(folder, kPlatform) : folder;  // gVisor names none.
-}
-
-std::optional<std::string> find_shim() {
-  if (&packed_shim != nullptr) return unpack_shim();
+std::optional<Shims> find_shims() {
+  if (&packed_shim != nullptr) {
+    const std::optional<std::string> folder = unpack_to_folder();
+    return folder ? shims_in(*folder) : unpack_to_memory();
+  }
   const std::string self = real_path("/proc/self/exe").value_or("/");
   for (const char* folder : {"shim", RELOADER_SHIM_FOLDER}) {
-    if (auto path = real_path(join_path(absolute_path(folder, parent_of(self)), kShimName))) return path;
+    if (const auto path = real_path(join_path(absolute_path(folder, parent_of(self)), kShimName)))
+      return shims_in(std::string(parent_of(*path)));
   }
   return std::nullopt;
 }

@@ -5,19 +5,21 @@
 #include <string_view>
 #include <vector>
 
-namespace reloader {
+#include "loop/base/fd.hpp"
 
-inline constexpr std::string_view kShimName = "libreloader-trace.so";
-inline constexpr std::string_view kStandbyShimName = "libreloader-standby.so";
+namespace reloader {
 
 /// Whether a mapped file is one of our preloaded libraries.
 bool is_shim(std::string_view path);
-/// The real path of the first: beside this executable, in a build folder or an installation; or unpacked from
-/// it.
-std::optional<std::string> find_shim();
+/// The two libraries, as LD_PRELOAD is to name them.
+struct Shims {
+  std::string for_child;
+  std::string for_standby;
+  std::vector<Fd> in_memory = {};  ///< What those names lead to, where no folder could hold them.
+};
 
-/// How LD_PRELOAD is to name its folder.
-std::string preloaded_folder(const std::string& shim);
+/// They lie beside this executable, in a build folder or an installation; or they are unpacked from it.
+std::optional<Shims> find_shims();
 
 struct PackedFile {
   std::string_view name;

@@ -36,10 +36,9 @@ Tracer::Channel::Channel(Tracer& tracer, std::function<void(const Access&)> on_a
 }
 
 bool Tracer::Channel::instrument(Environment& environment, std::uint16_t run, bool is_standby) const {
-  if (!tracer_.shim_) return false;
+  if (!tracer_.shims_) return false;
   environment[std::string(shim::kVariable)] = tracer_.ring_->address(number_, run);
-  prepend(environment["LD_PRELOAD"],
-          join_path(tracer_.preloaded_, is_standby ? kStandbyShimName : kShimName));
+  prepend(environment["LD_PRELOAD"], is_standby ? tracer_.shims_->for_standby : tracer_.shims_->for_child);
   // The shim's own word for this is not heard in a program that has default options of its own.
   prepend(environment["ASAN_OPTIONS"], "verify_asan_link_order=0");
   environment.try_emplace("UV_USE_IO_URING",
@@ -48,14 +47,13 @@ bool Tracer::Channel::instrument(Environment& environment, std::uint16_t run, bo
   return true;
 }
 
-Tracer::Tracer(IOLoop& loop, const std::string& project_root) : shim_(find_shim()), timer_(loop) {
+Tracer::Tracer(IOLoop& loop, const std::string& project_root) : shims_(find_shims()), timer_(loop) {
   try {
     ring_.emplace(project_root);
   } catch (const std::system_error&) {  // A sandbox may forbid it. Each child is then one that cannot be seen
                                         // into.
-    shim_.reset();
+    shims_.reset();
   }
-  if (shim_) preloaded_ = preloaded_folder(*shim_);
 }
 
 void Tracer::read(std::size_t most) {

@@ -60,8 +60,7 @@ class Tracer : Immovable {
   const std::string& folder_for(std::string_view reported, bool real);
 
   std::optional<ReportRing> ring_;
-  std::optional<std::string> shim_;
-  std::string preloaded_;
+  std::optional<Shims> shims_;
   std::map<std::uint16_t, const Channel*> channels_;
   std::uint16_t last_channel_ = 0;
   /// What the folders in one batch of reports stand for: as they were reached, and really.

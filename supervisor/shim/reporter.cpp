@@ -110,6 +110,13 @@ void join_ring(const char* variable) {
   ring = joined;
 }
 
+/// A shim that is named through /proc goes with reloader, and the loader would complain of that.
+void stop_preloading_from_memory() {
+  char* entry = find_variable("LD_PRELOAD");
+  if (entry == nullptr || !begins_with(entry, "/proc/")) return;
+  while (*entry != '\0' && *entry != ':') *entry++ = ':';
+}
+
 [[gnu::constructor]] void greet() {
   start_up();
 }
@@ -145,6 +152,7 @@ void start_up() {
        state_of({AT_FDCWD, program}, -1, 0));
   if (!is_muted) return;
   *variable = '-';  // In place, so that its descendants inherit that.
+  stop_preloading_from_memory();
   ring = nullptr;
 }
 

@@ -46,16 +46,19 @@ def root(tmp_path_factory: pytest.TempPathFactory, request: pytest.FixtureReques
     top = tmp_path_factory.mktemp("system") / "root"
     top.mkdir()
     (top.parent / "server.c").write_text(SERVER)
-    rest = f"mkdir -p app dev proc tmp var/tmp words; cp {ONE_FILE} .; chmod 1777 var/tmp; chmod -R a+rX ."
+    rest = f"mkdir -p app dev proc tmp var/tmp words; cp {ONE_FILE} .; chmod -R a+rX ."
     subprocess.run(["bash", "-ec", f"{fill}; {rest}"], cwd=top, check=True)
     yield top, server
 
 
 @pytest.mark.parametrize("user, mount", [("0", "exec"), ("65534", "noexec")])
-def test_the_main_job_inputs_and_warm_restarts(project: Project, root: tuple[Path, str], user: str, mount: str) -> None:
+@pytest.mark.parametrize("spare", ["1777", "755"], ids=["with /var/tmp", "without"])
+def test_the_main_job_inputs_and_warm_restarts(
+    project: Project, root: tuple[Path, str], user: str, mount: str, spare: str
+) -> None:
     top, server = root
     word = project.write(top / "words/word.txt", "one")
-    enter = f"cd {top}; mount -t proc none proc; mount --rbind /dev dev; mount -t tmpfs -o {mount} none tmp"
+    enter = f"cd {top}; chmod {spare} var/tmp; rm -rf var/tmp/.rel* app/*; mount -t proc none proc; mount --rbind /dev dev; mount -t tmpfs -o noexec none dev/shm; mount -t tmpfs -o {mount} none tmp"
     command = f"/reloader run --warm --ready log:says -- {server}"
     run = project.spawn(
         "unshare", "-m", "sh", "-ec", f"{enter}; exec unshare -R . -w /app -S {user} -G {user} {command}"
@@ -73,15 +76,19 @@ def test_the_main_job_inputs_and_warm_restarts(project: Project, root: tuple[Pat
     run.line(f"{user}.txt changed, restarting")
 
 
-def test_a_spared_program_meets_no_loader_error_after_reloader_has_gone(project: Project) -> None:
+@pytest.mark.skipif(os.geteuid() != 0, reason="mount needs root")
+@pytest.mark.parametrize("mount", ["exec", "noexec"])
+def test_a_spared_program_meets_no_loader_error_after_reloader_has_gone(project: Project, mount: str) -> None:
     project.write(
         "../gvim",
         "#!/bin/sh\nuntil [ -e ../go ]; do sleep 0.05; done; env true 2> ../draft; mv ../draft ../errors",
         executable=True,
     )
-    command = "setsid ../gvim > /dev/null 2>&1 & sleep 0.5; echo edit''ing; sleep 600"
-    run = project.spawn(str(ONE_FILE), "run", "--", "sh", "-c", command)
-    run.line("editing")
+    command = "setsid ../gvim > /dev/null 2>&1 & sleep 0.5; echo shim is $LD_PRELOAD; sleep 600"
+    project.environment["TMPDIR"] = project.environment["HOME"]
+    mounts = f'for each in $HOME $XDG_RUNTIME_DIR /var/tmp /dev/shm; do mount -t tmpfs -o {mount} none $each; done; exec "$@"'
+    run = project.spawn("unshare", "-m", "sh", "-ec", mounts, "sh", str(ONE_FILE), "run", "--", "sh", "-c", command)
+    assert ("/proc/" in run.line("shim is /")) == (mount == "noexec")
     run.stop()
     project.write("../go")
     eventually((project.outside / "errors").exists, "the editor to run a program")
