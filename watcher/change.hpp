@@ -32,6 +32,7 @@ struct Change {
   bool has_second_writer = false;
   /// Set if the file has further names. The same write is found under each of them, with this stamp.
   std::optional<Stamp> shared_stamp = {};
+  bool was_moved_here = false;      ///< So it was written under another name, before its events.
   std::optional<Heard> heard = {};  ///< Nothing if it was found by polling.
 };
 

@@ -11,6 +11,7 @@ void Authorship::on_spawn() {
   evidence_.start_over(loop_.time());
   count_timer_.call_later(evidence_.next_count_in(loop_.time()), [this] { catch_up(); });
   tracked_.reset();
+  has_ended_ = false;
   const FileSystem system = file_system_of(open_folder(jobs_.inputs().places().project_root).get());
   counts_disk_writes_ = system.has_disk && system.kind == FileSystem::Kind::local;
 }
@@ -35,7 +36,8 @@ void Authorship::count_writes() {
   evidence_.note_count(total, began, loop_.time());
 }
 
-void Authorship::on_gone() {
+void Authorship::on_end() {
+  if (std::exchange(has_ended_, true)) return;
   watching_.watcher.hear_events();
   if (!jobs_.sees_all_of(JobKind::child)) evidence_.note_end(loop_.time());
 }
@@ -63,7 +65,9 @@ Authorship::Finding Authorship::author_of(const Change& change) {
     return change.is_module || jobs_.inputs().has(change) || is_source(change.real) ||
            is_among_tracked(change.real);
   };
-  const auto finding = evidence_.weigh({change, inspect(change.real).size, could_be_a_persons}, loop_.time());
+  const FileInfo file = inspect(change.real);
+  const TimePoint modified = loop_.time() - (WallClock::now() - file.modified);
+  const auto finding = evidence_.weigh({change, file.size, could_be_a_persons, modified}, loop_.time());
   if (finding == WriteEvidence::Finding::child) return {Author::own_child};
   return {Author::person, finding == WriteEvidence::Finding::perhaps_child};
 }

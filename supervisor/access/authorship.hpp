@@ -23,7 +23,8 @@ class Authorship : Immovable {
       : loop_(loop), watching_(watching), jobs_(jobs) {}
 
   void on_spawn();
-  void on_gone();
+  /// The child has exited or is gone. The first of the two counts: after an exit no next start need follow.
+  void on_end();
   /// To be called after each batch of events, and before asking. Takes in the shim's reports and the child's
   /// counts.
   void catch_up();
@@ -48,6 +49,7 @@ class Authorship : Immovable {
   const JobObserver& jobs_;
   WriteEvidence evidence_;
   bool counts_disk_writes_ = true;
+  bool has_ended_ = false;
   std::optional<TrackedFiles> tracked_;
   TimePoint looked_at_open_files_;
   Timer count_timer_{loop_};

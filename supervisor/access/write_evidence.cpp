@@ -35,7 +35,8 @@ WriteEvidence::Finding WriteEvidence::weigh(const Suspect& suspect, TimePoint no
     files_.erase(change.real);
     return was_childs ? Finding::child : Finding::someone_else;
   }
-  if (change.what == Change::What::touched || !coincides(suspect, now)) {
+  const std::vector<Burst*> bursts = bursts_at(suspect, now);
+  if (change.what == Change::What::touched || !coincides(suspect, bursts)) {
     history.is_a_persons = history.coincidences < kCoincidencesToConvict;
     return Finding::someone_else;
   }
@@ -47,21 +48,30 @@ WriteEvidence::Finding WriteEvidence::weigh(const Suspect& suspect, TimePoint no
   } else if (change.heard || now - last_new_file_ > kPollLag) {  // Else any save would coincide.
     if (++history.coincidences < kCoincidencesToConvict) last_suspicion_ = now;
   }
-  return history.coincidences >= kCoincidencesToConvict ? Finding::child : Finding::perhaps_child;
+  if (history.coincidences < kCoincidencesToConvict) return Finding::perhaps_child;
+  for (Burst* burst : bursts) burst->is_explained = true;
+  return Finding::child;
 }
 
-bool WriteEvidence::coincides(const Suspect& suspect, TimePoint now) const {
-  const auto [first, last] = suspect.change.heard.value_or(Change::Heard{now - kPollLag, now});
-  const auto overlaps = [first = first, last = last](const Burst& burst) {
-    return burst.by >= first - kEventLag && burst.after < last;
-  };
-  // The next child starts after that file, whoever has made it.
-  if (suspect.change.what == Change::What::created && suspect.change.heard && overlaps(last_moments_))
+std::vector<WriteEvidence::Burst*> WriteEvidence::bursts_at(const Suspect& suspect, TimePoint now) {
+  const Change::Heard heard = suspect.change.heard.value_or(Change::Heard{now - kPollLag, now});
+  std::vector<Burst*> found;
+  for (Burst& burst : bursts_) {
+    const bool has_made_draft = suspect.change.was_moved_here && !burst.is_explained &&
+                                burst.by >= suspect.modified && burst.after < suspect.modified + kClockGrain;
+    if (burst.after < heard.last && (burst.by >= heard.first - kEventLag || has_made_draft))
+      found.push_back(&burst);
+  }
+  return found;
+}
+
+bool WriteEvidence::coincides(const Suspect& suspect, const std::vector<Burst*>& bursts) const {
+  const std::optional<Change::Heard>& heard = suspect.change.heard;
+  if (suspect.change.what == Change::What::created && heard && heard->first <= last_moments_.by &&
+      heard->last > last_moments_.after)
     return true;
   std::uint64_t bytes = 0;
-  for (const Burst& burst : bursts_) {
-    if (overlaps(burst)) bytes += burst.bytes;
-  }
+  for (const Burst* burst : bursts) bytes += burst->bytes;
   // An append to a large file writes little.
   return bytes > 0 && (suspect.change.what != Change::What::created || bytes >= suspect.size);
 }

@@ -20,6 +20,7 @@ class WriteEvidence {
     std::uint64_t size;
     /// Whether it is a source, or lies beside tracked files of its kind. That is costly to find out.
     std::function<bool()> could_be_a_persons;
+    TimePoint modified = {};
   };
   enum class Finding {
     someone_else,
@@ -47,13 +48,16 @@ class WriteEvidence {
     TimePoint after;
     TimePoint by;
     std::uint64_t bytes;
+    bool is_explained = false;  ///< By a file that has been put down to the child.
   };
   struct History {
     int coincidences = 0;
     bool is_a_persons = false;  ///< It has once changed while the child was not writing.
   };
 
-  bool coincides(const Suspect& suspect, TimePoint now) const;
+  /// The bursts in which the child may have written that file.
+  std::vector<Burst*> bursts_at(const Suspect& suspect, TimePoint now);
+  bool coincides(const Suspect& suspect, const std::vector<Burst*>& bursts) const;
 
   std::uint64_t count_ = 0;
   TimePoint counted_at_;

@@ -66,10 +66,10 @@ void ChangeFeed::observe(Step step) {
       return standbys_.on_spawn();
     case Step::ready: return jobs_.on_ready();
     case Step::exited_well:
-    case Step::failed: return jobs_.on_child_ended(step == Step::exited_well);
+    case Step::failed: jobs_.on_child_ended(step == Step::exited_well); return authorship_.on_end();
     case Step::stopping: return authorship_.claim_open_files();
     case Step::gone:
-      authorship_.on_gone();
+      authorship_.on_end();
       jobs_.on_child_gone();
       [[fallthrough]];
     case Step::restart_requested: return gate_.debounce().renew_patience(loop_.time());

@@ -71,7 +71,7 @@ class ChangeFeed final : public Feed {
   BuildRecord build_{watching_.watcher, watching_.outputs, authorship_.build(), settings_.trees.project_root};
   ChangeRules rules_{settings_};
   RestartBackoff backoff_;
-  RestartGate gate_{loop_, settings_, subscription_, authorship_};
+  RestartGate gate_{loop_, settings_, watching_.watcher, subscription_, authorship_};
 
   bool build_makes_modules_ = false;
   /// Only compiled sources have changed, so what the build writes decides whether there is a restart.

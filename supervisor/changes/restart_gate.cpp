@@ -1,6 +1,7 @@
 #include "supervisor/changes/restart_gate.hpp"
 
 #include "supervisor/access/file_kinds.hpp"
+#include "watcher/autoreload.hpp"
 
 namespace reloader {
 namespace {
@@ -10,10 +11,11 @@ constexpr Duration kLongestInstall = 10min;
 
 }  // namespace
 
-RestartGate::RestartGate(const IOLoop& loop, const ServiceSettings& settings, Subscription& subscription,
-                         Authorship& authorship)
+RestartGate::RestartGate(const IOLoop& loop, const ServiceSettings& settings, Watcher& watcher,
+                         Subscription& subscription, Authorship& authorship)
     : loop_(loop),
       settings_(settings),
+      watcher_(watcher),
       subscription_(subscription),
       authorship_(authorship),
       debounce_(settings.debounce),
@@ -39,8 +41,11 @@ bool RestartGate::has_open_questions() {
 
 Debounce::Assessment RestartGate::assess(bool to_start) {
   using Hold = Debounce::Hold;
-  if (!obstacle_) obstructed_since_ = loop_.time();
+  const bool was_obstructed = obstacle_.has_value();
+  if (!was_obstructed) obstructed_since_ = loop_.time();
   obstacle_ = to_start && !installer_ ? find_obstacle(settings_.child) : std::nullopt;
+  // What has cleared the way may be half a save, of which polling knows nothing yet.
+  if (was_obstructed && !obstacle_) autoreload::check_modules(watcher_);
   const Hold hold = obstacle_ || is_held_from_outside() ? Hold::outside
                     : has_open_questions()              ? Hold::unfinished_files
                                                         : Hold::none;

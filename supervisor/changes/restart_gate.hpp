@@ -13,8 +13,8 @@ namespace reloader {
 /// executable there. The debounce says what follows from that.
 class RestartGate {
  public:
-  RestartGate(const IOLoop& loop, const ServiceSettings& settings, Subscription& subscription,
-              Authorship& authorship);
+  RestartGate(const IOLoop& loop, const ServiceSettings& settings, Watcher& watcher,
+              Subscription& subscription, Authorship& authorship);
 
   Debounce& debounce() { return debounce_; }
   /// Returns the name of an installer, if the change shows one at work that was not known.
@@ -30,6 +30,7 @@ class RestartGate {
 
   const IOLoop& loop_;
   const ServiceSettings& settings_;
+  Watcher& watcher_;
   Subscription& subscription_;
   Authorship& authorship_;
   Debounce debounce_;

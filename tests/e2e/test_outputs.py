@@ -22,9 +22,16 @@ PYTHON_STORE = """
 """
 GO_STORE = """
     package main
-    import ("fmt"; "net"; "net/http"; "os"; "time")
-    func store(name string) { os.WriteFile(name, []byte(fmt.Sprint(time.Now())), 0666) }
+    import ("fmt"; "net"; "net/http"; "os"; "strings"; "time")
+    func store(name string) {
+        if whole := strings.TrimSuffix(name, ".draft"); whole != name {
+            defer os.Rename(name, whole)
+            defer time.Sleep(20 * time.Millisecond)
+        }
+        os.WriteFile(name, []byte(fmt.Sprint(time.Now())), 0666)
+    }
     func main() {
+        fmt.Println(os.Getenv("RELOADER_CHANGED"))
         go func() {
             for len(os.Args) > 1 {
                 store(fmt.Sprint("uploads/", time.Now().UnixNano(), ".bin"))
@@ -77,6 +84,7 @@ def test_for_a_go_server_a_new_file_costs_no_restart_and_an_old_one_two(each_mod
         port = run.all("ready")[-1]["port"]
     for number in range(5):
         get(port, f"/uploads/{number}.png")
+        get(port, f"/uploads/{number}.jpg.draft")
     assert changed_paths(project, run) == ["state.json"] * 2
     assert len(run.notices("the child itself seems to write")) == 1
 
@@ -97,11 +105,13 @@ def test_while_a_go_server_stores_uploads_all_that_a_person_saves_arrives(projec
     run.event("ready")
     for number in range(100):
         names = {"notes.txt", f"templates/{number}.html" if number % 2 else f"part{number}.go"}
-        seen = len(run.all("changed"))
+        seen, shown = len(run.all("changed")), len(run.lines.items)
         for name in names:
             project.write(name, str(number))
         assert project.reloader("wait").returncode == 0
-        assert {path for event in run.all("changed")[seen:] for path in event["paths"]} == names
+        # A change that comes while the old child stops gets no line of its own, but the new child is told.
+        announced = {path for event in run.all("changed")[seen:] for path in event["paths"]}
+        assert announced | set(filter(None, run.lines.items[shown:])) == names
         time.sleep(0.02)
     assert len(list((project.root / "uploads").iterdir())) > 100 and not run.notices("-i ")
 

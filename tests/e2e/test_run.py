@@ -165,7 +165,7 @@ def test_env_files_are_read_at_each_start_and_a_broken_one_loses_nothing(each_mo
     assert run.line("vars ") == "vars 1 flag unset"
     project.write("../vars", "A='2\n")
     run.notice("vars:1: the quote ' is never closed; old code is running")
-    project.write("../vars", "A='2'\n")
+    project.sh("(sleep 0.2; echo A=2) > ../vars")
     assert run.line("vars ") == "vars 2 flag unset"
 
 

@@ -88,3 +88,10 @@ def test_ports_half_written_files_and_terminals_need_no_sock_diag_lease_or_tiocg
         assert "a terminal: true" in project.reloader("logs").stdout
     finally:
         project.reloader("stop")
+
+
+def test_with_no_folder_to_write_in_the_error_names_the_variable(project: Project) -> None:
+    del project.environment["XDG_RUNTIME_DIR"]
+    project.environment["TMPDIR"] = "/proc"
+    done = project.reloader("run", "--", "true")
+    assert done.returncode == 1 and "XDG_RUNTIME_DIR" in done.stderr

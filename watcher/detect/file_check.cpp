@@ -113,6 +113,7 @@ std::optional<TimePoint> FileCheck::examine_file(const std::string& real, Pendin
                   .old_stamp = old_stamp,
                   .has_second_writer = file.outwaited && file.hints.closed,
                   .shared_stamp = info.has_other_names ? std::optional(info.stamp) : std::nullopt,
+                  .was_moved_here = file.hints.wrote && !file.hints.closed && !file.outwaited,
                   .heard = file.heard});
   return std::nullopt;
 }

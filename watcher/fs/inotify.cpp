@@ -44,7 +44,7 @@ void Inotify::drain(const std::function<void(const FolderEvent&)>& on_event) {
     std::memcpy(&event, bytes.data() + at, sizeof event);
     at += sizeof event;
     on_event({event.wd, classify(event.mask), event.len > 0 ? bytes.data() + at : "",
-              (event.mask & IN_ISDIR) != 0});
+              (event.mask & IN_ISDIR) != 0, event.cookie});
     at += event.len;
   }
 }

@@ -22,6 +22,7 @@ struct FolderEvent {
   What what;
   std::string_view name;  ///< Empty for the folder itself.
   bool is_folder;
+  std::uint32_t rename = 0;  ///< The same in both events of one rename.
 };
 
 class Inotify {

@@ -25,6 +25,12 @@ void PendingFiles::add(const std::string& real, std::optional<FolderEvent::What>
   }
 }
 
+void PendingFiles::note_rename(const std::string& real, std::uint32_t rename) {
+  TimePoint& first = files_.at(real).heard->first;
+  if (last_rename_.first == rename) first = std::min(first, last_rename_.second);
+  last_rename_ = {rename, first};
+}
+
 void PendingFiles::add_as_replaced(const std::string& real) {
   add(real, FolderEvent::What::arrived);
   files_.at(real).heard.reset();

@@ -46,6 +46,9 @@ class PendingFiles {
   explicit PendingFiles(const IOLoop& loop) : loop_(loop) {}
 
   void add(const std::string& real, std::optional<FolderEvent::What> event = std::nullopt);
+  /// For a file that has just been added for one half of a rename. The events of a draft date its new name
+  /// too.
+  void note_rename(const std::string& real, std::uint32_t rename);
   /// For a file whose folder has gone or been swapped, which gives it no event of its own.
   void add_as_replaced(const std::string& real);
   bool contains(std::string_view real) const { return files_.contains(real); }
@@ -64,6 +67,7 @@ class PendingFiles {
   const IOLoop& loop_;
   Files files_;
   std::set<std::pair<TimePoint, std::string_view>> agenda_;
+  std::pair<std::uint32_t, TimePoint> last_rename_;  ///< And the first event of its old name.
 };
 
 }  // namespace reloader

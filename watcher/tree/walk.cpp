@@ -36,6 +36,7 @@ void Walk::on_event(Folder& folder, const FolderEvent& event) {
     if (arrived && paths_.is_sought(folder, event.name)) pending_.add(real, event.what);
   } else if (may_be_new_folder || paths_.is_wanted(folder, event.name)) {
     pending_.add(real, event.what);
+    if (event.rename != 0) pending_.note_rename(real, event.rename);
   }
   if (!arrived && event.what != What::left) return;
 

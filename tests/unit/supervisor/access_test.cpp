@@ -102,6 +102,20 @@ TEST_CASE("a change is put down to a blind child only if its count moved just th
        {Finding::perhaps_child, Finding::perhaps_child, Finding::child, Finding::child})
     CHECK(weigh("state", What::written, true) == expected);
   for (int save = 0; save < 5; ++save) CHECK(weigh("drawing", What::written, true) == Finding::someone_else);
+
+  // Each is moved in a while after it was written. One burst cannot account for both.
+  const TimePoint drafted = now += 20ms;
+  evidence.note_count(count += 4096, now + 50us, now + 50us);
+  for (const auto& [path, expected] :
+       {std::pair("first", Finding::child), {"second", Finding::someone_else}}) {
+    now += 20ms;
+    const Change moved{.path = path,
+                       .real = path,
+                       .what = What::created,
+                       .was_moved_here = true,
+                       .heard = Change::Heard{now, now}};
+    CHECK(evidence.weigh({moved, 10, [] { return false; }, drafted}, now) == expected);
+  }
 }
 
 TEST_CASE("the ring's reader steps over a writer that has stalled, and comes back for it") {
