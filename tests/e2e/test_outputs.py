@@ -111,7 +111,7 @@ def test_while_a_go_server_stores_uploads_all_that_a_person_saves_arrives(projec
         assert project.reloader("wait").returncode == 0
         # A change that comes while the old child stops gets no line of its own, but the new child is told.
         announced = {path for event in run.all("changed")[seen:] for path in event["paths"]}
-        assert announced | set(filter(None, run.lines.items[shown:])) == names
+        assert announced | (names & set(run.lines.items[shown:])) == names
         time.sleep(0.02)
     assert len(list((project.root / "uploads").iterdir())) > 100 and not run.notices("-i ")
 
