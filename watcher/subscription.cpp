@@ -104,7 +104,8 @@ void Subscription::watch_for_new_names(const std::string& folder, WallTime seen,
     if (!names.present.insert(name).second || is_as_seen || !names.accepts_new(name)) continue;
     // An edit in place moves a file's ctime past its folder's too. In a tree, the watcher knows which it was.
     const std::string real = join_path(holder.resolution().real, name);
-    if (inspect_at(opened.get(), name.c_str()).changed > std::max(seen, not_before) && !is_in_trees(real))
+    const WallTime changed = inspect_at(opened.get(), name.c_str()).changed;
+    if (changed > seen && changed >= not_before && !is_in_trees(real))
       report({join_path(folder, name), real, Change::What::created});
   }
 }

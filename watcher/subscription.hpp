@@ -36,8 +36,8 @@ class Subscription : Immovable {
   void unwatch_file(const std::string& path);
   /// Adds a missing path, which has changed once anything is there. False if something already is.
   bool watch_for(const std::string& path);
-  /// Someone has listed this folder when it had the ctime `seen`, and after `not_before`. A newer name is a
-  /// change if it is `accepted`.
+  /// Someone has listed this folder when it had the ctime `seen`, and no sooner than `not_before`. A newer
+  /// name is a change if it is `accepted`.
   void watch_for_new_names(const std::string& folder, WallTime seen, WallTime not_before,
                            std::function<bool(std::string_view)> accepted);
   /// Makes a rename of this folder show at once in the files below it.

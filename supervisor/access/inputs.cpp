@@ -58,9 +58,10 @@ void Inputs::note(const Access& access, const Circumstances& circumstances) {
   if (relevance == Relevance::after_failure) {
     if (run.in_vain.size() == 2 * kMostInVain)
       run.in_vain.erase(run.in_vain.begin(), run.in_vain.end() - kMostInVain);
-    run.in_vain.emplace_back(path, is_listing ? std::optional(access.file.changed) : std::nullopt);
+    run.in_vain.emplace_back(
+        path, is_listing ? std::optional(Listed{access.file.changed, access.listed_at}) : std::nullopt);
   } else if (is_listing) {
-    add_listed(path, {access.file.changed, access.from_javascript || by_build, true}, run);
+    add_listed(path, {access.file.changed, access.listed_at, access.from_javascript || by_build, true});
   } else if (access.kind == Kind::missing) {
     add_missing(path, run);
   } else if (access.file.kind == FileKind::file) {
@@ -76,9 +77,9 @@ void Inputs::add_for_build(const std::string& path, const std::string& program) 
 void Inputs::on_failure(JobKind job) {
   Run& run = runs_.at(index(job));
   run.has_failed = true;
-  for (const auto& [path, listed_at] : std::exchange(run.in_vain, {})) {
-    if (listed_at) {
-      add_listed(path, {*listed_at}, run);
+  for (const auto& [path, listed] : std::exchange(run.in_vain, {})) {
+    if (listed) {
+      add_listed(path, *listed);
     } else {
       add_missing(path, run);
     }
@@ -170,13 +171,13 @@ void Inputs::add_missing(const std::string& path, const Run& run) {
   if (!subscription_.watch_for(path)) report_if_changed_in(run, path, Change::What::created);
 }
 
-void Inputs::add_listed(const std::string& folder, const Listed& listed, const Run& run) {
+void Inputs::add_listed(const std::string& folder, const Listed& listed) {
   Listed& known = listed_[folder];
   known.by_javascript = known.by_javascript || listed.by_javascript;
   known.always = known.always || listed.always;
   if (std::exchange(known.seen, listed.seen) == listed.seen) return;
   subscription_.watch_for_new_names(
-      folder, listed.seen, run.began - kClockGrain, [this, folder, &known](std::string_view name) {
+      folder, listed.seen, listed.at, [this, folder, &known](std::string_view name) {
         if (!adds_inputs_ || match_builtin({folder, name}) != nullptr ||
             match_builtin({folder, name, true}) != nullptr)
           return false;

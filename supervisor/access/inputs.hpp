@@ -69,17 +69,17 @@ class Inputs : Immovable {
     pid_t pid = 0;
     bool at_start = false;
   };
+  struct Listed {
+    WallTime seen;  ///< The folder's ctime.
+    WallTime at;
+    bool by_javascript = false;
+    bool always = false;  ///< Else only while a job has failed.
+  };
   struct Run {
     std::uint32_t number = 0;
     WallTime began;
     bool has_failed = false;
-    std::vector<std::pair<std::string, std::optional<WallTime>>>
-        in_vain;  ///< Missing, or listed at that ctime.
-  };
-  struct Listed {
-    WallTime seen;
-    bool by_javascript = false;
-    bool always = false;  ///< Else only while a job has failed.
+    std::vector<std::pair<std::string, std::optional<Listed>>> in_vain;  ///< Missing, or listed.
   };
 
   static std::size_t index(JobKind job) { return static_cast<std::size_t>(job); }
@@ -87,7 +87,7 @@ class Inputs : Immovable {
   bool is_ignored(std::string_view path) const;
   void add_file(const Access& access, const Circumstances& circumstances);
   void add_missing(const std::string& path, const Run& run);
-  void add_listed(const std::string& folder, const Listed& listed, const Run& run);
+  void add_listed(const std::string& folder, const Listed& listed);
   void report_if_changed_in(const Run& run, const std::string& path, Change::What what);
 
   const ServiceSettings& settings_;

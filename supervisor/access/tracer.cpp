@@ -85,7 +85,8 @@ void Tracer::handle(const shim::Report& report, std::string_view path) {
                 std::string(path),
                 to_info(report.file),
                 report.from_new_worker != 0,
-                report.is_import != 0};
+                report.is_import != 0,
+                WallTime(std::chrono::nanoseconds(report.listed_ns))};
   const bool is_as_named =
       report.kind == Kind::will_exec || report.kind == Kind::exec_failed || report.kind == Kind::spawned;
   if (!is_as_named) {

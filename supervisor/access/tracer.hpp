@@ -23,6 +23,7 @@ struct Access {
   FileInfo file;
   bool from_new_worker = false;
   bool is_import = false;
+  WallTime listed_at = {};
 };
 
 /// Hears from the shim what all children and builds do with files. Their reports wait in shared memory, and

@@ -39,6 +39,7 @@ struct FileState {
 /// Followed by an absolute path, which may hold "." and "..".
 struct Report {
   FileState file;
+  std::int64_t listed_ns;  ///< For a listing, its time, by the clock that files are stamped with.
   std::int32_t pid;
   std::uint16_t channel;
   std::uint16_t run;

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <ctime>
 
 #include "supervisor/shim/berth.hpp"
 #include "supervisor/shim/names.hpp"
@@ -61,13 +62,17 @@ class FullPath {
   std::string_view text_;
 };
 
+std::int64_t nanoseconds(const timespec& time) {
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
 /// Asked anew, since libraries such as libfaketime change what the program itself is told.
 FileState state_of(At where, int fd, int flags) {
   struct stat status;
   const long result = fd >= 0 ? system_call(SYS_fstat, fd, &status)
                               : system_call(SYS_newfstatat, where.folder, where.path, &status, flags);
   if (result != 0) return {};
-  const auto nanoseconds = [](const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; };
+
   // NOLINTNEXTLINE(clang-analyzer-core.*): the kernel has filled it.
   return {nanoseconds(status.st_mtim), nanoseconds(status.st_ctim), status.st_ino,
           static_cast<std::uint64_t>(status.st_size), status.st_mode};
@@ -81,6 +86,9 @@ void send(Kind kind, std::string_view path, const FileState& file = {}, pid_t pi
   report.pid = pid != 0 ? pid : static_cast<pid_t>(system_call(SYS_getpid));
   report.path_length = static_cast<std::uint16_t>(path.size());
   report.kind = kind;
+  if (timespec now{};
+      kind == Kind::listed && system_call(SYS_clock_gettime, CLOCK_REALTIME_COARSE, &now) == 0)
+    report.listed_ns = nanoseconds(now);
   report.is_import = is_import ? 1 : 0;
   report.from_new_worker = report.pid != started_as && !has_accepted ? 1 : 0;
   const std::uint64_t size = size_of_entry(path.size());

@@ -38,6 +38,8 @@ void Walk::on_event(Folder& folder, const FolderEvent& event) {
     pending_.add(real, event.what);
     if (event.rename != 0) pending_.note_rename(real, event.rename);
   }
+  // What kind of work tree this is shows only once that file has been written.
+  if (event.what == What::closed && event.name == ".git" && !folder.views().empty()) index_.enqueue(folder);
   if (!arrived && event.what != What::left) return;
 
   // A folder that loses its marker is most likely being deleted. If not, the poll scan will see.
