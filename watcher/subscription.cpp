@@ -59,6 +59,8 @@ bool Subscription::watch_file(const std::string& path, Stamp seen, bool with_con
     watch(path);
     info = inspect(real = real_path_or_same(path));
   } else {
+    // In a tree, a file whose arrival has not been heard yet must not pass for one that was always there.
+    if (info.is_racy()) watcher_.hear_events();
     files.emplace(name_of(path));
     if (info.kind == FileKind::file) watcher_.paths_.take_first_sight(real, info, with_content);
   }
