@@ -85,9 +85,10 @@ def test_a_spared_program_meets_no_loader_error_after_reloader_has_gone(project:
         executable=True,
     )
     command = "setsid ../gvim > /dev/null 2>&1 & sleep 0.5; echo shim is $LD_PRELOAD; sleep 600"
+    project.sh(f"cp {ONE_FILE} ..")  # The mounts may hide the build folder.
     project.environment["TMPDIR"] = project.environment["HOME"]
     mounts = f'for each in $HOME $XDG_RUNTIME_DIR /var/tmp /dev/shm; do mount -t tmpfs -o {mount} none $each; done; exec "$@"'
-    run = project.spawn("unshare", "-m", "sh", "-ec", mounts, "sh", str(ONE_FILE), "run", "--", "sh", "-c", command)
+    run = project.spawn("unshare", "-m", "sh", "-ec", mounts, "sh", "../reloader", "run", "--", "sh", "-c", command)
     assert ("/proc/" in run.line("shim is /")) == (mount == "noexec")
     run.stop()
     project.write("../go")
