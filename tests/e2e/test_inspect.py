@@ -126,3 +126,10 @@ def test_explain_names_the_rule_file_and_line(project: Project, arguments: str, 
     for name in ("a.py", "gen/x.yaml", "env/pyvenv.cfg"):
         project.write(name)
     assert answer in project.reloader("explain", *arguments.split()).stdout
+
+
+def test_a_submodule_is_watched_even_in_a_folder_called_worktrees(project: Project) -> None:
+    project.git_init()
+    project.sh("mkdir -p .git/modules/worktrees; git init -q --separate-git-dir .git/modules/worktrees/a worktrees/a")
+    project.write("worktrees/a/app.py")
+    assert "worktrees/a/app.py" in project.ls()

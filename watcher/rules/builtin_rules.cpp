@@ -74,7 +74,9 @@ std::string_view find_marker(const std::string& folder, const Listing& listing) 
   }
   // A submodule has such a file too, but a repository of its own.
   const auto tree = listing.kind_of(".git") == FileKind::file ? work_tree_at(folder) : std::nullopt;
-  return tree && name_of(parent_of(tree->git_folder)) == "worktrees" ? ".git" : "";
+  const bool is_linked = tree && name_of(parent_of(tree->git_folder)) == "worktrees" &&
+                         !is_folder(tree->git_folder + "/objects");
+  return is_linked ? ".git" : "";
 }
 
 }  // namespace reloader
